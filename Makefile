@@ -1,0 +1,48 @@
+# DATA_DIR and VGG_WEIGHTS name local copies; without them both are downloaded on first use.
+# STEPS shortens a run. FLAGS goes to `facerecon train` as it is.
+PYTHON ?= python3
+VENV ?= .venv
+EXTRAS ?= audit,dev
+
+EXPERIMENTS := $(shell tail -n +2 experiments/experiments.csv | cut -d, -f1)
+RUN := $(VENV)/bin/python -m
+INSTALLED := $(VENV)/.installed
+TRAIN_FLAGS = $(if $(DATA_DIR),--data_dir "$(DATA_DIR)") \
+	$(if $(VGG_WEIGHTS),--vgg_weights "$(VGG_WEIGHTS)") $(if $(STEPS),--steps $(STEPS)) $(FLAGS)
+
+.PHONY: help demo test lint tensorboard benchmark $(EXPERIMENTS)
+
+help:
+	@echo "make demo         reconstruct two pixelated portraits into demo.png"
+	@echo "make test         run the tests"
+	@echo "make lint         run ruff and mypy"
+	@echo "make tensorboard  watch the runs"
+	@echo "make benchmark    time training and inference beside plain Keras and PyTorch"
+	@echo "make EXPERIMENT   train, or resume, one of:"
+	@printf '  %s\n' $(EXPERIMENTS)
+
+$(INSTALLED): setup.py
+	$(PYTHON) -m venv $(VENV)
+	$(RUN) pip install --editable ".[$(EXTRAS)]"
+	touch $@
+
+$(EXPERIMENTS): $(INSTALLED)
+	$(RUN) facerecon_tf train --experiment $@ $(strip $(TRAIN_FLAGS))
+
+demo: $(INSTALLED)
+	$(RUN) facerecon_tf demo --output demo.png
+
+test: $(INSTALLED)
+	DATA_DIR="$(DATA_DIR)" VGG_WEIGHTS="$(VGG_WEIGHTS)" $(RUN) pytest
+
+lint: $(INSTALLED)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+
+tensorboard: $(INSTALLED)
+	$(RUN) tensorboard.main --logdir runs
+
+benchmark: $(INSTALLED)
+	$(RUN) pip install --quiet --editable ".[benchmark]"
+	$(RUN) experiments.benchmarks.speed $(if $(VGG_WEIGHTS),--vgg_weights "$(VGG_WEIGHTS)")

@@ -1,0 +1,3 @@
+from facerecon_tf.cli.main import main
+
+main()

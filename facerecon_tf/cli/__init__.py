@@ -1,0 +1,1 @@
+"""Flags, printing and exit status. Commands import their work when they run, to start quickly."""

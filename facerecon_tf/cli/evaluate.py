@@ -1,0 +1,53 @@
+"""Score a model on a split."""
+
+import json
+
+from absl import flags
+
+from facerecon_tf.cli import shared_flags
+from facerecon_tf.cli.tables import print_recognition, print_scores
+from facerecon_tf.errors import UsageError
+from facerecon_tf.obfuscation import Obfuscation
+
+USAGE = "--model M [flags]"
+
+
+def define_flags(values: flags.FlagValues) -> None:
+    shared_flags.define(values, "model", "obfuscation", "data_dir")
+    splits = ["train", "validation", "test"]
+    flags.DEFINE_enum("split", "validation", splits, "which faces", flag_values=values)
+    flags.DEFINE_integer("limit", None, "score only the first N faces", 1, flag_values=values)
+    flags.DEFINE_bool(
+        "recognition", False, "also measure the match rate, on up to 500 faces", flag_values=values
+    )
+    shared_flags.define(values, "json")
+
+
+def run(values: flags.FlagValues) -> None:
+    shared_flags.require(values, "model")
+    asked_for = Obfuscation.parse(values.obfuscation) if values.obfuscation else None
+
+    from facerecon_tf.evaluation.recognition import recognition
+    from facerecon_tf.evaluation.scores import evaluate
+    from facerecon_tf.faces import load_faces
+    from facerecon_tf.networks.models import load_model
+    from facerecon_tf.recogniser import Recogniser
+
+    recogniser = Recogniser() if values.recognition else None
+    model = load_model(values.model)
+    obfuscation = asked_for or model.trained_for
+    if obfuscation is None:
+        raise UsageError(f"{values.model} takes any obfuscation: name one with --obfuscation")
+    split = load_faces(values.data_dir).splits[values.split].first(values.limit)
+    scores = evaluate(model, obfuscation, split)
+    if recogniser:
+        scores["recognition"] = recognition(recogniser, model, obfuscation, split)
+
+    if values.json:
+        subject = {"model": values.model, "obfuscation": str(obfuscation), "split": values.split}
+        print(json.dumps({**subject, **scores}, indent=2))
+        return
+    print(f"{values.model} on {obfuscation}, {values.split} split")
+    print_scores(scores)
+    if recogniser:
+        print_recognition(scores["recognition"])

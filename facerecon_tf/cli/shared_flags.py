@@ -1,0 +1,26 @@
+"""Flags that several commands take."""
+
+from absl import flags
+
+from facerecon_tf.errors import UsageError
+
+_HELP = {
+    "box": "X,Y,W,H in pixels of the upright picture (default: all of it)",
+    "data_dir": "LFW, or any folder of face crops (default: download LFW)",
+    "model": "bicubic, an experiment's name, or the path of a run",
+    "obfuscation": "KIND:SIZE in pixels, such as pixelate:8, blur:4 or box:41",
+}
+
+
+def define(values: flags.FlagValues, *names: str) -> None:
+    for name in names:
+        if name == "json":
+            flags.DEFINE_bool(name, False, "print one JSON document", flag_values=values)
+        else:
+            flags.DEFINE_string(name, None, _HELP[name], flag_values=values)
+
+
+def require(values: flags.FlagValues, *names: str) -> None:
+    for name in names:
+        if not values[name].value:
+            raise UsageError(f"--{name} is required: {values[name].help}")

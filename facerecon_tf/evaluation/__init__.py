@@ -1,0 +1,1 @@
+"""Scores, result records and figures."""

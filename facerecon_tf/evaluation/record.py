@@ -1,0 +1,87 @@
+"""Everything that a report could need from a finished run, since its weights may not be kept."""
+
+import base64
+import io
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from PIL import Image
+
+from facerecon_tf.evaluation.recognition import recognition
+from facerecon_tf.evaluation.scores import Scores, evaluate, reconstructions, standard_error
+from facerecon_tf.faces import Faces
+from facerecon_tf.losses import perceptual_loss, pixel_loss
+from facerecon_tf.metrics import checkerboard_strength, image_scores
+from facerecon_tf.networks.models import Model
+from facerecon_tf.obfuscation import Obfuscation
+from facerecon_tf.portraits import portrait_crops
+from facerecon_tf.progress import progress
+from facerecon_tf.recogniser import Recogniser
+
+
+def measure_for_record(
+    model: Model,
+    obfuscation: Obfuscation,
+    faces: Faces,
+    features: keras.Model,
+    recogniser: Recogniser,
+) -> dict[str, Any]:
+    validation = faces.splits["validation"]
+    return {
+        **{name: evaluate(model, obfuscation, split) for name, split in faces.splits.items()},
+        "recognition": recognition(recogniser, model, obfuscation, validation),
+        **_losses_and_checkerboard(model, obfuscation, validation.crops, features),
+        "portraits": _portraits(model, obfuscation),
+    }
+
+
+def _losses_and_checkerboard(
+    model: Model, obfuscation: Obfuscation, crops: np.ndarray, features: keras.Model
+) -> dict[str, Scores]:
+    @tf.function(autograph=False)
+    def losses(truth: tf.Tensor, candidates: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        return pixel_loss(truth, candidates), perceptual_loss(features, truth, candidates)
+
+    pixel, perceptual, checkerboard = [], [], []
+    with progress("measuring losses", len(crops)) as bar:
+        for truth, hidden, output in reconstructions(model, obfuscation, crops):
+            trio = np.array([output, hidden, truth], np.float32)
+            pixel_pair, perceptual_pair = losses(trio[2:], trio[:2])
+            pixel.append(pixel_pair.numpy())
+            perceptual.append(perceptual_pair.numpy())
+            checkerboard.append([checkerboard_strength(face) for face in trio])
+            bar.update()
+    return {
+        "pixel_loss": _summary(pixel),
+        "perceptual_loss": _summary(perceptual),
+        "checkerboard": _summary(checkerboard),
+    }
+
+
+def _summary(rows: list) -> Scores:
+    """Each row holds a figure for the output, the input and, optionally, the truth."""
+    columns = np.array(rows, np.float64).T
+    means = zip(("output", "input", "truth"), columns.mean(axis=1).tolist(), strict=False)
+    return {**dict(means), "standard_error": standard_error(columns[0])}
+
+
+def _portraits(model: Model, obfuscation: Obfuscation) -> dict[str, Any]:
+    crops = portrait_crops()
+    faces = reconstructions(model, obfuscation, np.stack(list(crops.values())))
+    return {
+        name: {
+            **image_scores(truth, output),
+            "input": image_scores(truth, hidden),
+            "truth_png": _png_text(truth),
+            "output_png": _png_text(output),
+        }
+        for name, (truth, hidden, output) in zip(crops, faces, strict=True)
+    }
+
+
+def _png_text(rgb: np.ndarray) -> str:
+    file = io.BytesIO()
+    Image.fromarray(rgb).save(file, "PNG")
+    return base64.b64encode(file.getvalue()).decode()

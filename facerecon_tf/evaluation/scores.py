@@ -1,0 +1,58 @@
+"""A model's mean scores on a split."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from facerecon_tf.faces import Split
+from facerecon_tf.metrics import METRICS, image_scores
+from facerecon_tf.networks.models import Model
+from facerecon_tf.obfuscation import Obfuscation
+from facerecon_tf.progress import progress
+
+Scores = dict[str, Any]
+
+_CHUNK = 64
+
+
+def reconstructions(
+    model: Model, obfuscation: Obfuscation, crops: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """The truth, input and output of each face, holding only a few in memory."""
+    for start in range(0, len(crops), _CHUNK):
+        truth = np.asarray(crops[start : start + _CHUNK])
+        hidden = obfuscation.apply(truth)
+        yield from zip(truth, hidden, model.reconstruct(hidden, obfuscation), strict=True)
+
+
+def evaluate(model: Model, obfuscation: Obfuscation, split: Split, quiet: bool = False) -> Scores:
+    """Scores of the outputs and the inputs; under `unseen`, of people absent from training."""
+    outputs, inputs = [], []
+    with progress("scoring", len(split.crops), quiet=quiet) as bar:
+        for truth, hidden, output in reconstructions(model, obfuscation, split.crops):
+            outputs.append(image_scores(truth, output))
+            inputs.append(image_scores(truth, hidden))
+            bar.update()
+
+    def summary(chosen: np.ndarray) -> Scores:
+        return {
+            "count": len(chosen),
+            **_means([outputs[i] for i in chosen]),
+            "input": _means([inputs[i] for i in chosen]),
+        }
+
+    unseen = np.flatnonzero(split.unseen)
+    return {**summary(np.arange(len(outputs))), "unseen": summary(unseen) if len(unseen) else None}
+
+
+def standard_error(values: list[float] | np.ndarray) -> float | None:
+    return float(np.std(values, ddof=1) / np.sqrt(len(values))) if len(values) > 1 else None
+
+
+def _means(images: list[dict[str, float]]) -> Scores:
+    columns = {metric: [image[metric] for image in images] for metric in METRICS}
+    return {
+        **{metric: float(np.mean(values)) for metric, values in columns.items()},
+        "standard_error": {metric: standard_error(values) for metric, values in columns.items()},
+    }

@@ -1,0 +1,106 @@
+"""A folder of faces as three splits of 112 px crops, read from a cache on disk."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from PIL import Image, ImageOps
+
+from facerecon_tf import lfw, locations
+from facerecon_tf.errors import FaceReconError
+from facerecon_tf.files import atomic_write, remove_partial_files
+from facerecon_tf.images import FACE_SHAPE, picture_files, read_picture
+from facerecon_tf.progress import progress
+
+_CACHE_VERSION = 1  # raise it when `read_crop` changes
+
+
+@dataclass(frozen=True)
+class Split:
+    crops: np.ndarray  # uint8 (N, 112, 112, 3), memory-mapped
+    people: np.ndarray  # a label per crop
+    unseen: np.ndarray  # whether that person is absent from the training split
+
+    def first(self, count: int | None) -> "Split":
+        return Split(self.crops[:count], self.people[:count], self.unseen[:count])
+
+
+@dataclass(frozen=True)
+class Faces:
+    paths: list[Path]  # in split order
+    splits: dict[str, Split]
+
+    def digest(self) -> str:
+        """Identifies the files' names and contents, wherever the folder lies."""
+        digest = hashlib.sha256()
+        for path in self.paths:
+            digest.update(os.fsencode(path.name) + path.read_bytes())
+        return digest.hexdigest()
+
+    def mean_training_face(self) -> np.ndarray:
+        return np.asarray(self.splits["train"].crops.mean(axis=0), np.float32)
+
+
+def load_faces(data_dir: str | Path | None = None) -> Faces:
+    """The faces in `data_dir`, or LFW, split in the paper's proportions."""
+    folder = Path(data_dir).expanduser().resolve() if data_dir else lfw.download()
+    if not folder.is_dir():
+        raise FaceReconError(
+            f"{data_dir} is not a folder: give --data_dir a folder of faces, "
+            "or leave it out to download LFW"
+        )
+    paths = sorted(picture_files(folder), key=lambda path: _sha256(path.name))
+    if len(paths) < len(lfw.SPLIT_SIZES):
+        raise FaceReconError(
+            f"{data_dir} holds {len(paths)} pictures: give --data_dir a folder with at least 3"
+        )
+    crops = _cached_crops(folder, paths)
+    # A subfolder is a person; a loose file is a person of its own.
+    people = np.array([str(path if path.parent == folder else path.parent) for path in paths])
+    ranges = _split_ranges(len(paths))
+    unseen = ~np.isin(people, people[ranges["train"]])
+    splits = {name: Split(crops[part], people[part], unseen[part]) for name, part in ranges.items()}
+    return Faces(paths, splits)
+
+
+def read_crop(path: Path) -> np.ndarray:
+    """The paper's crop of an LFW photo; of any other picture, its central square."""
+    rgb = read_picture(path).rgb
+    if lfw.is_lfw_photo(path, rgb):
+        return rgb[lfw.CROP]
+    return np.asarray(ImageOps.fit(Image.fromarray(rgb), FACE_SHAPE[:2]))
+
+
+def _split_ranges(count: int) -> dict[str, slice]:
+    share = count / sum(lfw.SPLIT_SIZES.values())
+    validation, test = (max(1, round(lfw.SPLIT_SIZES[x] * share)) for x in ("validation", "test"))
+    train = count - validation - test
+    return {
+        "train": slice(train),
+        "validation": slice(train, train + validation),
+        "test": slice(train + validation, count),
+    }
+
+
+def _cached_crops(folder: Path, paths: list[Path]) -> np.ndarray:
+    listing = [(str(path), (stat := path.stat()).st_size, stat.st_mtime_ns) for path in paths]
+    cache = locations.cache_dir() / "crops" / _sha256(str(folder))[:16]
+    file = cache / f"{_sha256(repr((_CACHE_VERSION, listing)))[:16]}.rgb"
+    shape = (len(paths), *FACE_SHAPE)
+    with FileLock(cache / "lock"):
+        if not file.exists() or file.stat().st_size != np.prod(shape):
+            remove_partial_files(cache)
+            for outdated in cache.glob("*.rgb"):
+                outdated.unlink()
+            with atomic_write(file) as output, progress("cropping", len(paths)) as bar:
+                for path in paths:
+                    output.write(read_crop(path).tobytes())
+                    bar.update()
+        return np.memmap(file, np.uint8, "r", shape=shape)
+
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()

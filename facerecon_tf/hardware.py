@@ -1,0 +1,62 @@
+"""Starts TensorFlow quietly and says what this machine can do."""
+
+import functools
+import os
+import platform
+import sys
+from pathlib import Path
+
+
+@functools.cache
+def start_tensorflow() -> None:
+    """Imports TensorFlow without its start-up messages, some of which ignore the log level."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    sys.stderr.flush()
+    stderr = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as sink:
+            os.dup2(sink.fileno(), 2)
+        import tensorflow as tf
+
+        tf.config.list_physical_devices()
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+
+
+def dtype_policy(precision: str = "auto") -> str:
+    """The Keras policy for `bfloat16`, `float32`, or `auto`: bfloat16 where it is native."""
+    if precision == "auto":
+        precision = "bfloat16" if _has_bfloat16() else "float32"
+    return {"bfloat16": "mixed_bfloat16", "float32": "float32"}[precision]
+
+
+def describe_hardware() -> str:
+    processor = _cpu_info().get("model name") or platform.processor() or platform.machine()
+    if family := _cpu_info().get("cpu family"):
+        processor += f" (family {family})"
+    gpus = [gpu.get("device_name", "GPU") for gpu in gpu_details()]
+    return ", ".join([*gpus, processor, f"{os.cpu_count()} cores"])
+
+
+def gpu_details() -> list[dict]:
+    import tensorflow as tf
+
+    gpus = tf.config.list_physical_devices("GPU")
+    return [tf.config.experimental.get_device_details(gpu) for gpu in gpus]
+
+
+def _has_bfloat16() -> bool:
+    if gpus := gpu_details():
+        return all(gpu.get("compute_capability", (0, 0)) >= (8, 0) for gpu in gpus)
+    # Without oneDNN, TensorFlow emulates bfloat16, far more slowly than float32.
+    onednn = os.environ.get("TF_ENABLE_ONEDNN_OPTS", "1").lower() not in ("0", "false")
+    return onednn and "avx512_bf16" in _cpu_info().get("flags", "").split()
+
+
+@functools.cache
+def _cpu_info() -> dict[str, str]:
+    path = Path("/proc/cpuinfo")
+    lines = path.read_text().splitlines() if path.exists() else []
+    return {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}

@@ -1,0 +1,107 @@
+"""Reading and writing pictures as upright, 8-bit RGB."""
+
+import os
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps, PngImagePlugin
+
+from facerecon_tf.errors import FaceReconError, UsageError
+from facerecon_tf.files import atomic_write
+
+FACE_SIZE = 112
+FACE_SHAPE = (FACE_SIZE, FACE_SIZE, 3)
+MAX_PIXELS = 200_000_000
+
+_EXIF_DESCRIPTION = 0x010E
+# Pillow also registers extensions that are not photos, such as .h5 and .pdf.
+_PHOTO_FORMATS = {"AVIF", "BMP", "GIF", "HEIF", "JPEG", "JPEG2000", "PNG", "PPM", "TIFF", "WEBP"}
+_FORMAT_OPTIONS: dict[str, dict] = {
+    "JPEG": {"quality": 95, "subsampling": 0},
+    "WEBP": {"lossless": True, "exact": True},
+    "PNG": {"compress_level": 3},
+}
+
+pillow_heif.register_heif_opener()
+if Image.MAX_IMAGE_PIXELS:
+    # Pillow refuses at twice this number, which by default is under our limit.
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
+
+
+@dataclass
+class Picture:
+    """Pixels, and the only other things that are carried from an input to an output."""
+
+    rgb: np.ndarray
+    alpha: np.ndarray | None = None
+    colour_profile: bytes | None = None
+
+
+def picture_files(folder: Path) -> list[Path]:
+    """Every file below `folder` with a picture's extension, hidden ones aside, in sorted order."""
+    formats = Image.registered_extensions()
+    found = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(path for path in found if formats.get(path.suffix.lower()) in _PHOTO_FORMATS)
+
+
+def read_picture(path: Path) -> Picture:
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            ImageOps.exif_transpose(image, in_place=True)
+            return _to_picture(image)
+    except Image.DecompressionBombError as error:
+        limit = MAX_PIXELS // 10**6
+        raise FaceReconError(f"{path} is over the limit of {limit} megapixels") from error
+    except Image.UnidentifiedImageError as error:
+        raise FaceReconError(f"cannot read {path}: it is not a picture") from error
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise FaceReconError(f"cannot read {path}: {reason}") from error
+
+
+def _to_picture(image: Image.Image) -> Picture:
+    profile = image.info.get("icc_profile")
+    if profile and profile[16:20] != b"RGB ":  # a grey or CMYK profile cannot describe the result
+        profile = None
+    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip
+        image = Image.fromarray(np.rint(np.asarray(image) / 257).clip(0, 255).astype(np.uint8))
+    if image.has_transparency_data:
+        rgba = np.array(image.convert("RGBA"))
+        return Picture(rgba[..., :3], rgba[..., 3], profile)
+    return Picture(np.array(image.convert("RGB")), None, profile)
+
+
+def output_format(path: Path) -> str:
+    kind = Image.registered_extensions().get(path.suffix.lower())
+    if kind not in _PHOTO_FORMATS:
+        raise UsageError(f"cannot tell a picture format from the name {path}: end it in .png")
+    return kind
+
+
+def write_picture(path: Path, picture: Picture, description: str | None = None) -> None:
+    kind = output_format(path)
+    image = Image.fromarray(picture.rgb)
+    if picture.alpha is not None and picture.alpha.min() < 255:
+        if kind in ("JPEG", "BMP", "PPM"):
+            raise FaceReconError(f"{path} cannot hold the picture's transparency: end it in .png")
+        image.putalpha(Image.fromarray(picture.alpha))
+    options = {**_FORMAT_OPTIONS.get(kind, {}), "icc_profile": picture.colour_profile}
+    if description:
+        exif, text = Image.Exif(), PngImagePlugin.PngInfo()
+        exif[_EXIF_DESCRIPTION] = description
+        text.add_text("Description", description)
+        options |= {"exif": exif.tobytes(), "pnginfo": text}
+    with atomic_write(path) as file:
+        image.save(file, kind, **options)
+
+
+def resize(rgb: np.ndarray, width: int, height: int) -> np.ndarray:
+    return np.asarray(Image.fromarray(rgb).resize((width, height), Image.Resampling.BICUBIC))

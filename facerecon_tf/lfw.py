@@ -1,0 +1,61 @@
+"""Labeled Faces in the Wild: where to get it, and the paper's crop and split sizes."""
+
+import re
+import shutil
+import tarfile
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from facerecon_tf import locations
+from facerecon_tf.downloads import Download
+
+ARCHIVE = Download(
+    "lfw.tgz",
+    "https://ndownloader.figshare.com/files/5976018",
+    "sha256:055f7d9c632d7370e6fb4afc7468d40f970c34a80d4c6f50ffec63f5a8d536c0",
+    "--data_dir",
+)
+# `Faces.digest` of the original release. The funneled ones have the same names and sizes.
+DIGEST = "7a3d2ab132ce5d15d01eb57de1f880fa02449becbf8420525313f02da8989448"
+SPLIT_SIZES = {"train": 8000, "validation": 2646, "test": 2587}
+CROP = np.s_[69:181, 69:181]
+
+_MEMBER = re.compile(r"(?:\./)?lfw/(\w[^/\\:]*/\w[^/\\:]*\.jpg)")
+
+
+def is_lfw_photo(path: Path, rgb: np.ndarray) -> bool:
+    """Whether this is a whole LFW photo, by its size and its `Name/Name_0001.jpg` path."""
+    named = re.fullmatch(rf"{re.escape(path.parent.name)}_\d{{4}}", path.stem)
+    return bool(named) and rgb.shape[:2] == (250, 250)
+
+
+def cached_folder() -> Path:
+    return locations.cache_dir() / "lfw"
+
+
+def download() -> Path:
+    """The folder of photos, fetched and unpacked on first use."""
+    folder = cached_folder()
+    if folder.is_dir():
+        return folder
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.is_dir():
+            partial = folder.with_suffix(".partial")
+            shutil.rmtree(partial, ignore_errors=True)
+            _unpack_photos(ARCHIVE.fetch(), partial)
+            partial.rename(folder)
+            ARCHIVE.path.unlink()
+    return folder
+
+
+def _unpack_photos(archive: Path, folder: Path) -> None:
+    """Takes only plain files named like LFW's, so no member can lead outside `folder`."""
+    with tarfile.open(archive) as tar:
+        for member in tar:
+            name = _MEMBER.fullmatch(member.name)
+            if name and member.isfile() and (photo := tar.extractfile(member)):
+                path = folder / name[1]
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(photo.read())

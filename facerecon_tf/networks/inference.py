@@ -1,0 +1,29 @@
+"""Running a network on any number of uint8 faces."""
+
+from collections.abc import Callable
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import ops
+
+from facerecon_tf.images import FACE_SHAPE
+from facerecon_tf.tensors import Tensor
+
+BATCH_SIZE = 8  # larger batches fall out of the processor's cache and gain nothing
+
+
+def compile_inference(network: keras.Model) -> Callable[[np.ndarray], np.ndarray]:
+    """A function from and to uint8 (N, 112, 112, 3), traced once for every N."""
+
+    @tf.function(input_signature=[tf.TensorSpec((None, *FACE_SHAPE), tf.uint8)], autograph=False)
+    def infer(hidden: Tensor) -> Tensor:
+        return ops.cast(ops.round(network(ops.cast(hidden, "float32"), training=False)), "uint8")
+
+    def reconstruct(hidden: np.ndarray) -> np.ndarray:
+        faces = np.empty(hidden.shape, np.uint8)
+        for start in range(0, len(hidden), BATCH_SIZE):
+            faces[start : start + BATCH_SIZE] = infer(hidden[start : start + BATCH_SIZE])
+        return faces
+
+    return reconstruct

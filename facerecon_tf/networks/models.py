@@ -1,0 +1,74 @@
+"""Finding a model by its name or path. TensorFlow starts only if the model needs it."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from facerecon_tf import locations
+from facerecon_tf.errors import FaceReconError, UsageError
+from facerecon_tf.experiments import all_experiments
+from facerecon_tf.hardware import start_tensorflow
+from facerecon_tf.networks.bicubic import bicubic
+from facerecon_tf.obfuscation import Obfuscation
+
+
+@dataclass(frozen=True)
+class Model:
+    """`reconstruct` maps uint8 (N, H, W, 3) faces, and what was done to them, to estimates.
+
+    A model that was trained for one obfuscation takes 112 px faces; the others take any size.
+    """
+
+    reconstruct: Callable[[np.ndarray, Obfuscation], np.ndarray]
+    trained_for: Obfuscation | None = None
+
+
+def load_model(name: str | Path) -> Model:
+    """`bicubic`, an experiment's name, or the path of a run or of a weights file."""
+    if name == "bicubic":
+        return Model(bicubic)
+    path = _weights_path(name).resolve()
+    return _load_trained(path, path.stat().st_mtime_ns)
+
+
+def trained_experiments() -> dict[str, Obfuscation]:
+    """The experiments that have weights here, those that ship first."""
+    trained = [x for x in all_experiments() if locations.trained_weights(x.name)]
+    trained.sort(key=lambda x: not locations.shipped_weights(x.name).exists())
+    return {x.name: Obfuscation.parse(x.obfuscation) for x in trained}
+
+
+def _weights_path(name: str | Path) -> Path:
+    if name in [experiment.name for experiment in all_experiments()]:
+        if weights := locations.trained_weights(str(name)):
+            return weights
+        raise FaceReconError(
+            f"{name} is not trained yet: run `make {name}` or `facerecon train --experiment {name}`"
+        )
+    path = Path(name).expanduser()
+    if path.is_file():
+        return path
+    if (path / locations.WEIGHTS).is_file():
+        return path / locations.WEIGHTS
+    if (path / locations.CHECKPOINT).is_file():
+        raise FaceReconError(
+            f"the run in {name} is not finished: train again to resume it, "
+            f"or use --model {path / locations.CHECKPOINT}"
+        )
+    raise UsageError(
+        f"unknown model {str(name)!r}: give bicubic, a name from `facerecon list`, or a run's path"
+    )
+
+
+@functools.lru_cache(maxsize=4)
+def _load_trained(path: Path, _modified: int) -> Model:
+    start_tensorflow()
+    from facerecon_tf.networks.inference import compile_inference
+    from facerecon_tf.networks.weights import load_network
+
+    network, experiment = load_network(path)
+    infer = compile_inference(network)
+    return Model(lambda hidden, _: infer(hidden), Obfuscation.parse(experiment.obfuscation))

@@ -1,0 +1,20 @@
+"""Obfuscation as tensor operations, so that it runs inside the compiled step, on its device."""
+
+from typing import Any, TypeAlias
+
+from keras import ops
+
+from facerecon_tf.obfuscation import Obfuscation
+
+Tensor: TypeAlias = Any  # each Keras back end has its own class
+
+_TIE_GRID = 4096.0  # coarser than float32's error at 255, finer than any block's mean
+
+
+def obfuscate_tensor(images: Tensor, obfuscation: Obfuscation) -> Tensor:
+    """`Obfuscation.apply` for float32 images of shape (N, H, W, C) in [0, 255]."""
+    rows, columns = (ops.cast(obfuscation.matrix(n), "float32") for n in images.shape[1:3])
+    planes = ops.transpose(images, (0, 3, 1, 2))
+    planes = ops.matmul(rows, ops.matmul(planes, ops.transpose(columns)))
+    hidden = ops.round(ops.round(planes * _TIE_GRID) / _TIE_GRID)
+    return ops.transpose(hidden, (0, 2, 3, 1))

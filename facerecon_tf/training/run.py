@@ -1,0 +1,95 @@
+"""One experiment from its data to its weights and scores."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+
+from facerecon_tf import lfw, locations, vgg
+from facerecon_tf.evaluation.record import measure_for_record
+from facerecon_tf.evaluation.results import read_record, write_record
+from facerecon_tf.evaluation.scores import Scores, evaluate
+from facerecon_tf.experiments import Experiment
+from facerecon_tf.faces import load_faces
+from facerecon_tf.hardware import dtype_policy, gpu_details
+from facerecon_tf.networks.models import load_model
+from facerecon_tf.networks.paper import paper_network
+from facerecon_tf.networks.weights import save_network
+from facerecon_tf.recogniser import Recogniser
+from facerecon_tf.training import monitor
+from facerecon_tf.training.history import History
+from facerecon_tf.training.loop import train_to_the_end
+from facerecon_tf.training.run_folder import Checkpoint, default_workdir, exclusive_use
+from facerecon_tf.training.trainer import Trainer
+
+
+@dataclass(frozen=True)
+class Outcome:
+    folder: Path
+    validation: Scores  # of the whole split in a full run, else of the monitoring sample
+    record: dict[str, Any] | None = None
+
+
+def run_experiment(
+    experiment: Experiment, workdir: str | None, data_dir: str | None, vgg_weights: str | None
+) -> Outcome:
+    """Trains, or resumes. Only the table's settings on LFW earn a record."""
+    if gpu_details():
+        tf.config.experimental.enable_op_determinism()  # or a resumed run would drift
+        tf.config.experimental.enable_tensor_float_32_execution(False)  # it misrounds obfuscations
+
+    faces = load_faces(data_dir)
+    data_digest = faces.digest()
+    folder = Path(workdir).expanduser() if workdir else default_workdir(experiment, data_digest)
+    with exclusive_use(folder):
+        policy = dtype_policy(experiment.precision)
+        load_vgg = functools.partial(vgg.vgg_features, vgg_weights, experiment.vgg_layer)
+        features = load_vgg(policy) if experiment.uses_vgg else None
+        sources = {
+            "--data_dir": data_digest,
+            "--vgg_weights": vgg.weights_digest(features) if features else None,
+        }
+        # What the record needs is loaded now, so that nothing turns out missing after the run.
+        judges = None
+        if not experiment.overrides() and data_digest == lfw.DIGEST:
+            exact_features = load_vgg("float32")
+            vgg.require_original(exact_features)
+            judges = exact_features, Recogniser()
+
+        network = paper_network(
+            faces.mean_training_face(), experiment.residual_blocks, policy, experiment.seed
+        )
+        checkpoint = Checkpoint(folder, Trainer(network, features, experiment), experiment, sources)
+        history = checkpoint.restore()
+        if history.step < experiment.steps:
+            history.begin_stage(policy)
+            train_to_the_end(checkpoint, history, faces)
+        save_network(folder / locations.WEIGHTS, network, experiment)
+
+        # Scores are those of the stored float16 weights, which is what users run.
+        model, obfuscation = load_model(folder), checkpoint.trainer.obfuscation
+        if judges is None:
+            sample = faces.splits["validation"].first(monitor.SAMPLE_SIZE)
+            return Outcome(folder, evaluate(model, obfuscation, sample))
+        path = folder / locations.RECORD
+        if not path.exists():
+            measured = measure_for_record(model, obfuscation, faces, *judges)
+            write_record(path, {**_provenance(experiment, history), **measured})
+        record = read_record(path)
+        return Outcome(folder, record["validation"], record)
+
+
+def _provenance(experiment: Experiment, history: History) -> dict[str, Any]:
+    last_stage = history.stages[-1]
+    return {
+        "experiment": experiment.name,
+        "settings": vars(experiment),
+        "steps": history.step,
+        "seed": experiment.seed,
+        "seconds": round(history.seconds, 1),
+        **{key: last_stage[key] for key in ("commit", "precision", "hardware")},
+        "stages": history.stages,
+        "curves": history.curves(),
+    }
