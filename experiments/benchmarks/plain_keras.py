@@ -1,7 +1,10 @@
 """The paper's model in stock float32 Keras: the benchmark's peer and the tests' reference."""
 
+from collections.abc import Callable
+
 import keras
 import numpy as np
+import tensorflow as tf
 from keras import layers
 
 from facerecon_tf.tensors import Tensor
@@ -24,3 +27,25 @@ def plain_network(mean_face: np.ndarray) -> keras.Model:
         x = block(x, filters, 4, 2, layers.Conv2DTranspose)
     x = layers.Conv2D(3, 9, padding="same", activation="tanh")(x)
     return keras.Model(hidden, (x + 1) * 127.5)
+
+
+def plain_keras_jobs(
+    truth: np.ndarray, hidden: np.ndarray, features: keras.Model
+) -> dict[str, Callable[[], object]]:
+    network = plain_network(truth.mean(axis=0, dtype=np.float32))
+    optimizer = keras.optimizers.Adam(1e-3, epsilon=1e-8)
+    target, source = tf.constant(truth, tf.float32), tf.constant(hidden, tf.float32)
+
+    @tf.function(autograph=False)
+    def train(target: Tensor, source: Tensor) -> Tensor:
+        with tf.GradientTape() as tape:
+            output = network(source, training=True)
+            loss = tf.reduce_mean(tf.square(output - target))
+            loss += tf.reduce_mean(tf.square(features(output) - features(target)))
+        optimizer.apply(tape.gradient(loss, network.trainable_weights), network.trainable_weights)
+        return loss
+
+    return {
+        "train": lambda: float(train(target, source)),
+        "infer": lambda: network.predict_on_batch(source),
+    }

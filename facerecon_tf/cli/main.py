@@ -10,11 +10,7 @@ from absl import flags
 from facerecon_tf.errors import FaceReconError, UsageError
 
 # Each is a module of this package, with a docstring, USAGE, define_flags and run.
-COMMANDS = (
-    "list",
-    "train",
-    "evaluate",
-)
+COMMANDS = ("list", "train", "evaluate", "obfuscate", "reconstruct", "demo")
 
 _HELP_FLAGS = {"-h", "-help", "--help"}
 

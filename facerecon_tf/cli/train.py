@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Callable
 
 from absl import flags
 
@@ -19,7 +20,7 @@ from facerecon_tf.hardware import start_tensorflow
 
 USAGE = "--experiment NAME [flags]"
 
-_NUMBERS = {
+_NUMBERS: dict[str, tuple[Callable, str]] = {
     "steps": (flags.DEFINE_integer, "steps to train for (the paper: 15000)"),
     "seed": (flags.DEFINE_integer, "of the initial weights and the data order (the table: 0)"),
     "rho": (flags.DEFINE_float, "weight of the pixel term in the combined loss"),

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from facerecon_tf.errors import FaceReconError
 from facerecon_tf.evaluation.scores import Scores, reconstructions, standard_error
 from facerecon_tf.faces import Split
 from facerecon_tf.networks.models import Model
@@ -45,8 +46,10 @@ def match_rate(candidates: np.ndarray, truths: np.ndarray, people: np.ndarray) -
 
     Reconstructions drift towards an average face, so each set gets a threshold of its own.
     """
-    distances = cdist(candidates, truths)
-    threshold = float(np.quantile(distances[people[:, None] != people], FALSE_MATCH_RATE))
+    distances, strangers = cdist(candidates, truths), people[:, None] != people
+    if not strangers.any():
+        raise FaceReconError("a match rate needs faces of at least two people: score more faces")
+    threshold = float(np.quantile(distances[strangers], FALSE_MATCH_RATE))
     matched = np.diag(distances) < threshold
     return {
         "match_rate": float(matched.mean()),

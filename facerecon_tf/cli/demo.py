@@ -1,0 +1,25 @@
+"""Obfuscate two bundled portraits and draw what comes back."""
+
+from pathlib import Path
+
+from absl import flags
+
+USAGE = "[--output FILE] [--model M]"
+
+
+def define_flags(values: flags.FlagValues) -> None:
+    flags.DEFINE_string("output", "demo.png", "the picture to write", flag_values=values)
+    flags.DEFINE_string(
+        "model", "pixelate8_combined", "an experiment's name or a run's path", flag_values=values
+    )
+
+
+def run(values: flags.FlagValues) -> None:
+    from facerecon_tf.evaluation.demo import draw_demo
+    from facerecon_tf.images import Picture, output_format, write_picture
+    from facerecon_tf.networks.models import load_model
+
+    output = Path(values.output)
+    output_format(output)
+    write_picture(output, Picture(draw_demo(load_model(values.model))))
+    print(output)

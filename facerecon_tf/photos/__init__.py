@@ -1,0 +1,1 @@
+"""Working on picture files."""
