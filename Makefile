@@ -26,8 +26,9 @@ $(INSTALLED): setup.py
 	$(RUN) pip install --editable ".[$(EXTRAS)]"
 	touch $@
 
+# exec, so that a SIGTERM sent to make reaches the training and not just its shell.
 $(EXPERIMENTS): $(INSTALLED)
-	$(RUN) facerecon_tf train --experiment $@ $(strip $(TRAIN_FLAGS))
+	exec $(RUN) facerecon_tf train --experiment $@ $(strip $(TRAIN_FLAGS))
 
 demo: $(INSTALLED)
 	$(RUN) facerecon_tf demo --output demo.png
@@ -41,7 +42,7 @@ lint: $(INSTALLED)
 	$(RUN) mypy
 
 tensorboard: $(INSTALLED)
-	$(RUN) tensorboard.main --logdir runs
+	exec $(RUN) tensorboard.main --logdir runs
 
 benchmark: $(INSTALLED)
 	$(RUN) pip install --quiet --editable ".[benchmark]"

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from facerecon_tf.errors import FaceReconError, UsageError
+from facerecon_tf.experiments import all_experiments
 from facerecon_tf.images import FACE_SIZE, MAX_PIXELS, resize
 from facerecon_tf.networks.models import load_model, trained_experiments
 from facerecon_tf.obfuscation import Obfuscation
@@ -84,10 +85,13 @@ def _advice(applied: Obfuscation, height: int, width: int) -> str:
     subject = f"{applied} on a {width}x{height} crop"
     if not math.isclose(height, width, rel_tol=_SIZE_TOLERANCE[applied.kind]):
         return f"{subject}: cut out a square around the face, or use the model bicubic"
+    for experiment in sorted(all_experiments(), key=lambda x: x.loss != "combined"):
+        if _fits(Obfuscation.parse(experiment.obfuscation), applied, height, width):
+            return f"{subject}: use {experiment.name}, which `make {experiment.name}` trains"
     at_face_size = f"{applied.kind}:{applied.size * FACE_SIZE / width:.3g}"
     return (
-        f"{subject}: train one with `facerecon train --experiment pixelate8_combined "
-        f"--obfuscation {at_face_size}` and pass its run as the model, or use the model bicubic"
+        f"{subject}: if that is more than the face, cut it out (--box); otherwise train with "
+        f"`--experiment pixelate8_combined --obfuscation {at_face_size}` and use that run"
     )
 
 

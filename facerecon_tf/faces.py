@@ -58,8 +58,7 @@ def load_faces(data_dir: str | Path | None = None) -> Faces:
             f"{data_dir} holds {len(paths)} pictures: give --data_dir a folder with at least 3"
         )
     crops = _cached_crops(folder, paths)
-    # A subfolder is a person; a loose file is a person of its own.
-    people = np.array([str(path if path.parent == folder else path.parent) for path in paths])
+    people = np.array([_person(path, folder) for path in paths])
     ranges = _split_ranges(len(paths))
     unseen = ~np.isin(people, people[ranges["train"]])
     splits = {name: Split(crops[part], people[part], unseen[part]) for name, part in ranges.items()}
@@ -69,9 +68,14 @@ def load_faces(data_dir: str | Path | None = None) -> Faces:
 def read_crop(path: Path) -> np.ndarray:
     """The paper's crop of an LFW photo; of any other picture, its central square."""
     rgb = read_picture(path).rgb
-    if lfw.is_lfw_photo(path, rgb):
+    if rgb.shape == lfw.PHOTO_SHAPE and lfw.person_in(path):
         return rgb[lfw.CROP]
     return np.asarray(ImageOps.fit(Image.fromarray(rgb), FACE_SHAPE[:2]))
+
+
+def _person(path: Path, folder: Path) -> str:
+    """Outside LFW, a subfolder is a person and a loose file is a person of its own."""
+    return lfw.person_in(path) or str(path if path.parent == folder else path.parent)
 
 
 def _split_ranges(count: int) -> dict[str, slice]:

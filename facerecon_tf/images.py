@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps, PngImagePlugin
+from PIL import Image, PngImagePlugin
 
 from facerecon_tf.errors import FaceReconError, UsageError
 from facerecon_tf.files import atomic_write
@@ -16,7 +16,16 @@ FACE_SIZE = 112
 FACE_SHAPE = (FACE_SIZE, FACE_SIZE, 3)
 MAX_PIXELS = 200_000_000
 
-_EXIF_DESCRIPTION = 0x010E
+_EXIF_DESCRIPTION, _EXIF_ORIENTATION = 0x010E, 0x0112
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 # Pillow also registers extensions that are not photos, such as .h5 and .pdf.
 _PHOTO_FORMATS = {"AVIF", "BMP", "GIF", "HEIF", "JPEG", "JPEG2000", "PNG", "PPM", "TIFF", "WEBP"}
 _FORMAT_OPTIONS: dict[str, dict] = {
@@ -55,8 +64,10 @@ def read_picture(path: Path) -> Picture:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            ImageOps.exif_transpose(image, in_place=True)
-            return _to_picture(image)
+            image.load()
+            # Not ImageOps.exif_transpose, which rewrites the EXIF and fails on any odd tag in it.
+            turn = _UPRIGHT.get(image.getexif().get(_EXIF_ORIENTATION, 1))
+            return _to_picture(image if turn is None else image.transpose(turn))
     except Image.DecompressionBombError as error:
         limit = MAX_PIXELS // 10**6
         raise FaceReconError(f"{path} is over the limit of {limit} megapixels") from error
@@ -77,6 +88,14 @@ def _to_picture(image: Image.Image) -> Picture:
         rgba = np.array(image.convert("RGBA"))
         return Picture(rgba[..., :3], rgba[..., 3], profile)
     return Picture(np.array(image.convert("RGB")), None, profile)
+
+
+def is_described_as(path: Path, description: str) -> bool:
+    try:
+        with Image.open(path) as image:
+            return image.info.get("Description") == description
+    except OSError:
+        return False
 
 
 def output_format(path: Path) -> str:
@@ -100,7 +119,10 @@ def write_picture(path: Path, picture: Picture, description: str | None = None) 
         text.add_text("Description", description)
         options |= {"exif": exif.tobytes(), "pnginfo": text}
     with atomic_write(path) as file:
-        image.save(file, kind, **options)
+        try:
+            image.save(file, kind, **options)
+        except (ValueError, RuntimeError) as error:  # such as a side too long for the format
+            raise FaceReconError(f"cannot write {path} ({error}): end it in .png") from error
 
 
 def resize(rgb: np.ndarray, width: int, height: int) -> np.ndarray:

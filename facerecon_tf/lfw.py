@@ -20,15 +20,18 @@ ARCHIVE = Download(
 # `Faces.digest` of the original release. The funneled ones have the same names and sizes.
 DIGEST = "7a3d2ab132ce5d15d01eb57de1f880fa02449becbf8420525313f02da8989448"
 SPLIT_SIZES = {"train": 8000, "validation": 2646, "test": 2587}
+PHOTO_SHAPE = (250, 250, 3)
 CROP = np.s_[69:181, 69:181]
 
+# The lower-case letter rules out a camera's IMG_0001.jpg.
+_PHOTO_NAME = re.compile(r"((?=.*[a-z].*_)[A-Z][A-Za-z_-]*)_\d{4}\.jpg")
 _MEMBER = re.compile(r"(?:\./)?lfw/(\w[^/\\:]*/\w[^/\\:]*\.jpg)")
 
 
-def is_lfw_photo(path: Path, rgb: np.ndarray) -> bool:
-    """Whether this is a whole LFW photo, by its size and its `Name/Name_0001.jpg` path."""
-    named = re.fullmatch(rf"{re.escape(path.parent.name)}_\d{{4}}", path.stem)
-    return bool(named) and rgb.shape[:2] == (250, 250)
+def person_in(path: Path) -> str | None:
+    """`First_Last` for a file named as LFW's are, `First_Last_0001.jpg`, wherever it lies."""
+    named = _PHOTO_NAME.fullmatch(path.name)
+    return named[1] if named else None
 
 
 def cached_folder() -> Path:

@@ -28,7 +28,7 @@ def test_other_sizes_are_taken_to_112_px(portraits, side):
 @pytest.mark.parametrize(
     ("shape", "obfuscation", "advice"),
     [
-        ((112, 112), "blur:8", "--obfuscation blur:8"),
+        ((112, 112), "blur:8", "make blur8_perceptual"),
         ((224, 224), "pixelate:8", "--obfuscation pixelate:4"),
         ((112, 224), "pixelate:8", "square"),
     ],

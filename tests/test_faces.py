@@ -34,11 +34,18 @@ def test_subfolders_are_people_and_other_files_are_passed_over(tmp_path):
 def test_only_lfws_own_photos_get_its_crop(tmp_path):
     photo = np.zeros((250, 250, 3), np.uint8)
     photo[69:181, 69:181] = 255
-    (tmp_path / "Ann").mkdir()
-    for name in "Ann_0001.png", "holiday.png":
-        Image.fromarray(photo).save(tmp_path / "Ann" / name)
-    assert faces.read_crop(tmp_path / "Ann" / "Ann_0001.png").min() == 255
-    assert faces.read_crop(tmp_path / "Ann" / "holiday.png").mean() == pytest.approx(51, abs=1)
+    for name, mean in ("Ann_Lee_0001.jpg", 255), ("IMG_0001.jpg", 51), ("holiday.jpg", 51):
+        Image.fromarray(photo).save(tmp_path / name, quality=100)
+        assert faces.read_crop(tmp_path / name).mean() == pytest.approx(mean, abs=1)
+
+
+def test_lfw_without_its_subfolders_is_the_same_data(lfw_dir, tmp_path):
+    nested = lfw_dir / "Jean_Charest"
+    flat = shutil.copytree(nested, tmp_path / "flat", copy_function=shutil.copyfile)
+    expected = [np.asarray(Image.open(x))[69:181, 69:181] for x in faces.load_faces(nested).paths]
+    loaded = faces.load_faces(flat)
+    assert np.array_equal(all_crops(loaded), expected)
+    assert not loaded.splits["validation"].unseen.any()
 
 
 def test_the_cache_is_reused_until_a_file_changes(crops_dir, tmp_path, monkeypatch):

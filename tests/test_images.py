@@ -3,7 +3,7 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageOps
 
 from facerecon_tf import FaceReconError
 from facerecon_tf.images import Picture, read_picture, write_picture
@@ -55,3 +55,29 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
     (tmp_path / "a.png").write_bytes(png)
     with pytest.raises(FaceReconError, match="200 megapixels"):
         read_picture(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".tiff", ".webp", ".heic"])
+def test_every_orientation_is_pillows(portraits, tmp_path, suffix):
+    for orientation in range(1, 9):
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        path = tmp_path / f"{orientation}{suffix}"
+        Image.fromarray(portraits[0][:32, :48]).save(path, exif=exif.tobytes())
+        with path.open("rb") as file:
+            expected = ImageOps.exif_transpose(Image.open(file))
+        assert np.array_equal(read_picture(path).rgb, expected), orientation
+
+
+def test_a_mistyped_exif_tag_does_not_stop_the_rotation(tmp_path):
+    orientation = struct.pack(">HHIH2x", 0x0112, 3, 1, 6)
+    resolution_as_text = struct.pack(">HHI4s", 0x011A, 2, 3, b"72")
+    exif = b"Exif\0\0MM\0*\0\0\0\x08\0\x02" + orientation + resolution_as_text + bytes(4)
+    Image.new("RGB", (30, 20)).save(tmp_path / "a.jpg", exif=exif)
+    assert read_picture(tmp_path / "a.jpg").rgb.shape == (30, 20, 3)
+
+
+def test_a_format_that_cannot_hold_the_picture_is_named(tmp_path):
+    with pytest.raises(FaceReconError, match=r"end it in \.png"):
+        write_picture(tmp_path / "a.webp", Picture(np.zeros((2, 17_000, 3), np.uint8)))
+    assert not list(tmp_path.iterdir())

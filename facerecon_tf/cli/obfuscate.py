@@ -27,6 +27,6 @@ def run(values: flags.FlagValues, *photos: str) -> None:
     from facerecon_tf.photos.editing import edit_region
     from facerecon_tf.photos.outputs import plan_outputs
 
-    [(source, output)] = plan_outputs([Path(photos[0])], Path(values.output)).items()
+    [(source, output)] = plan_outputs([Path(photos[0])], values.output).items()
     edit_region(source, output, box, obfuscation.apply)
     print(output)

@@ -31,7 +31,7 @@ def run(values: flags.FlagValues, *photos: str) -> None:
     from facerecon_tf.photos.editing import ESTIMATE_NOTICE, edit_region
     from facerecon_tf.photos.outputs import plan_outputs
 
-    plan = plan_outputs([Path(photo) for photo in photos], Path(values.output))
+    plan = plan_outputs([Path(photo) for photo in photos], values.output)
     if values.model:
         load_model(values.model)  # so that a bad one is reported once, not per picture
     estimate = functools.partial(reconstruct, obfuscation=obfuscation, model=values.model)

@@ -76,11 +76,9 @@ def run(values: flags.FlagValues) -> None:
         print_scores(outcome.validation)
 
     notes = [f"Use these weights with --model {folder}"]
-    if not outcome.record:
-        notes.append("Only the table's settings on all of LFW write a result record.")
-    elif copies := publish(experiment.name, folder, values.overwrite):
+    if outcome.record and (copies := publish(experiment.name, folder, values.overwrite)):
         notes += [f"Wrote {path}" for path in copies]
-    else:
+    elif outcome.record:
         notes.append(f"The record is {folder / locations.RECORD}. The shipped results are kept.")
         if locations.IN_CHECKOUT:
             notes.append("To replace them, run again with --overwrite.")

@@ -13,6 +13,7 @@ from facerecon_tf.recogniser import Recogniser
 
 SAMPLE_SIZE = 500
 FALSE_MATCH_RATE = 0.01
+STRICT_FALSE_MATCH_RATE = 0.001  # still tells models apart where nearly every face matches
 
 
 def recognition(
@@ -34,7 +35,6 @@ def recognition(
     truths, inputs, outputs, controls = np.swapaxes(descriptors, 0, 1)
     return {
         "count": len(truths),
-        "false_match_rate": FALSE_MATCH_RATE,
         **match_rate(outputs, truths, sample.people),
         "input": match_rate(inputs, truths, sample.people),
         "control": match_rate(controls, truths, sample.people),
@@ -49,11 +49,19 @@ def match_rate(candidates: np.ndarray, truths: np.ndarray, people: np.ndarray) -
     distances, strangers = cdist(candidates, truths), people[:, None] != people
     if not strangers.any():
         raise FaceReconError("a match rate needs faces of at least two people: score more faces")
-    threshold = float(np.quantile(distances[strangers], FALSE_MATCH_RATE))
-    matched = np.diag(distances) < threshold
+    own = np.diag(distances)
+
+    def at(false_match_rate: float) -> Scores:
+        threshold = float(np.quantile(distances[strangers], false_match_rate))
+        return {
+            "false_match_rate": false_match_rate,
+            "threshold": threshold,
+            "match_rate": float(np.mean(own < threshold)),
+            "standard_error": standard_error(own < threshold),
+        }
+
     return {
-        "match_rate": float(matched.mean()),
-        "standard_error": standard_error(matched),
-        "threshold": threshold,
-        "mean_distance": float(np.diag(distances).mean()),
+        **at(FALSE_MATCH_RATE),
+        "strict": at(STRICT_FALSE_MATCH_RATE),
+        "distances": own.round(4).tolist(),
     }

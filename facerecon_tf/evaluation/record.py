@@ -13,7 +13,7 @@ from facerecon_tf.evaluation.recognition import recognition
 from facerecon_tf.evaluation.scores import Scores, evaluate, reconstructions, standard_error
 from facerecon_tf.faces import Faces
 from facerecon_tf.losses import perceptual_loss, pixel_loss
-from facerecon_tf.metrics import checkerboard_strength, image_scores
+from facerecon_tf.metrics import checkerboard_strength, image_scores, psnr
 from facerecon_tf.networks.models import Model
 from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.portraits import portrait_crops
@@ -32,19 +32,19 @@ def measure_for_record(
     return {
         **{name: evaluate(model, obfuscation, split) for name, split in faces.splits.items()},
         "recognition": recognition(recogniser, model, obfuscation, validation),
-        **_losses_and_checkerboard(model, obfuscation, validation.crops, features),
+        **_face_by_face(model, obfuscation, validation.crops, features),
         "portraits": _portraits(model, obfuscation),
     }
 
 
-def _losses_and_checkerboard(
+def _face_by_face(
     model: Model, obfuscation: Obfuscation, crops: np.ndarray, features: keras.Model
 ) -> dict[str, Scores]:
     @tf.function(autograph=False)
     def losses(truth: tf.Tensor, candidates: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         return pixel_loss(truth, candidates), perceptual_loss(features, truth, candidates)
 
-    pixel, perceptual, checkerboard = [], [], []
+    pixel, perceptual, checkerboard, psnrs = [], [], [], []
     with progress("measuring losses", len(crops)) as bar:
         for truth, hidden, output in reconstructions(model, obfuscation, crops):
             trio = np.array([output, hidden, truth], np.float32)
@@ -52,11 +52,18 @@ def _losses_and_checkerboard(
             pixel.append(pixel_pair.numpy())
             perceptual.append(perceptual_pair.numpy())
             checkerboard.append([checkerboard_strength(face) for face in trio])
+            psnrs.append(round(psnr(truth, output), 3))
             bar.update()
     return {
         "pixel_loss": _summary(pixel),
         "perceptual_loss": _summary(perceptual),
         "checkerboard": _summary(checkerboard),
+        # For paired comparisons, which show far smaller differences between runs than means do.
+        "per_face": {
+            "psnr": psnrs,
+            "perceptual_loss": [round(float(row[0])) for row in perceptual],
+            "checkerboard": [round(row[0], 3) for row in checkerboard],
+        },
     }
 
 

@@ -12,7 +12,7 @@ from facerecon_tf.files import atomic_write
 
 FORMAT_VERSION = 1
 
-_LIST_OF_NUMBERS = re.compile(r"\[\n[-+.e\d,\s]+\]")
+_LIST_OF_NUMBERS = re.compile(r"\[\n[-+.enul\d,\s]+\]")
 
 
 def write_record(path: Path, record: dict[str, Any]) -> None:

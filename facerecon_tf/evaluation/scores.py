@@ -26,10 +26,10 @@ def reconstructions(
         yield from zip(truth, hidden, model.reconstruct(hidden, obfuscation), strict=True)
 
 
-def evaluate(model: Model, obfuscation: Obfuscation, split: Split, quiet: bool = False) -> Scores:
+def evaluate(model: Model, obfuscation: Obfuscation, split: Split) -> Scores:
     """Scores of the outputs and the inputs; under `unseen`, of people absent from training."""
     outputs, inputs = [], []
-    with progress("scoring", len(split.crops), quiet=quiet) as bar:
+    with progress("scoring", len(split.crops)) as bar:
         for truth, hidden, output in reconstructions(model, obfuscation, split.crops):
             outputs.append(image_scores(truth, output))
             inputs.append(image_scores(truth, hidden))

@@ -1,18 +1,22 @@
 """Which file each input is written to. No input is overwritten, and no two share an output."""
 
+import os
 from collections import Counter
 from pathlib import Path
 
 from facerecon_tf.errors import FaceReconError, UsageError
-from facerecon_tf.images import output_format, picture_files
+from facerecon_tf.images import is_described_as, output_format, picture_files
+from facerecon_tf.photos.editing import ESTIMATE_NOTICE
 
 
-def plan_outputs(inputs: list[Path], output: Path) -> dict[Path, Path]:
-    """One picture goes to a file, unless `output` is a folder; more go into a folder, as PNG."""
+def plan_outputs(inputs: list[Path], destination: str) -> dict[Path, Path]:
+    """One picture goes to a file, unless a folder is named; more go into a folder, as PNG."""
     for path in inputs:
         if not path.exists():
             raise FaceReconError(f"{path} does not exist")
-    if len(inputs) == 1 and not inputs[0].is_dir() and output.suffix and not output.is_dir():
+    output = Path(destination)
+    names_a_folder = not output.suffix or output.is_dir() or destination.endswith(("/", os.sep))
+    if len(inputs) == 1 and not inputs[0].is_dir() and not names_a_folder:
         output_format(output)
         plan = {inputs[0]: output}
     else:
@@ -53,7 +57,11 @@ def _pictures_below(folder: Path, output: Path) -> dict[Path, Path]:
     """Each picture's path relative to `folder`, but for the outputs of an earlier call."""
     paths, output = picture_files(folder), output.resolve()
     if folder.resolve() in output.parents:
-        paths = [path for path in paths if output not in path.resolve().parents]
+        paths = [
+            path
+            for path in paths
+            if not (output in path.resolve().parents and is_described_as(path, ESTIMATE_NOTICE))
+        ]
     if not paths:
         raise FaceReconError(f"{folder} holds no pictures")
     return {path: path.relative_to(folder) for path in paths}

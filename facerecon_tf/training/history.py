@@ -13,6 +13,8 @@ from facerecon_tf.hardware import describe_hardware
 
 LOSS_INTERVAL = 50
 
+Curves = dict[str, list[float | None]]  # None where a quantity was not measured
+
 
 @dataclass
 class History:
@@ -44,14 +46,14 @@ class History:
         start = (step - 1) // LOSS_INTERVAL * LOSS_INTERVAL
         return {name: float(np.mean(values[start:step])) for name, values in self.losses.items()}
 
-    def curves(self) -> dict[str, dict[str, list[float]]]:
+    def curves(self) -> dict[str, Curves]:
         steps = [*range(LOSS_INTERVAL, self.step, LOSS_INTERVAL), self.step]
         training = [{"step": step, **self.mean_losses(step)} for step in steps]
         return {"train": _columns(training), "validation": _columns(self.monitoring)}
 
 
-def _columns(rows: list[dict[str, float]]) -> dict[str, list[float]]:
-    return {key: [round(row[key], 5) for row in rows] for key in rows[0]}
+def _columns(rows: list[dict[str, float]]) -> Curves:
+    return {key: [round(x[key], 5) if key in x else None for x in rows] for key in rows[-1]}
 
 
 def _current_commit() -> str | None:

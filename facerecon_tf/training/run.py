@@ -1,6 +1,7 @@
 """One experiment from its data to its weights and scores."""
 
 import functools
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,7 +54,10 @@ def run_experiment(
         }
         # What the record needs is loaded now, so that nothing turns out missing after the run.
         judges = None
-        if not experiment.overrides() and data_digest == lfw.DIGEST:
+        departures = [f"--{setting}" for setting in experiment.overrides()]
+        if data_digest != lfw.DIGEST:
+            departures.append(f"the data ({len(faces.paths)} pictures, not the original LFW)")
+        if not departures:
             exact_features = load_vgg("float32")
             vgg.require_original(exact_features)
             judges = exact_features, Recogniser()
@@ -64,6 +68,7 @@ def run_experiment(
         checkpoint = Checkpoint(folder, Trainer(network, features, experiment), experiment, sources)
         history = checkpoint.restore()
         if history.step < experiment.steps:
+            _announce(folder, history.step, departures)
             history.begin_stage(policy)
             train_to_the_end(checkpoint, history, faces)
         save_network(folder / locations.WEIGHTS, network, experiment)
@@ -79,6 +84,14 @@ def run_experiment(
             write_record(path, {**_provenance(experiment, history), **measured})
         record = read_record(path)
         return Outcome(folder, record["validation"], record)
+
+
+def _announce(folder: Path, step: int, departures: list[str]) -> None:
+    start = f"Resuming after step {step}" if step else "Training"
+    kind = "This is a full run: it ends by scoring all three splits for its record."
+    if departures:
+        kind = f"No result record: this run departs from the table in {', '.join(departures)}."
+    print(f"{start} in {folder}", kind, sep="\n", file=sys.stderr)
 
 
 def _provenance(experiment: Experiment, history: History) -> dict[str, Any]:

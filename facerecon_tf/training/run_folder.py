@@ -71,6 +71,11 @@ class Checkpoint:
     def restore(self) -> History:
         """Loads the folder's checkpoint into the trainer, if there is one."""
         if not self.path.exists():
+            if any((self.folder / x).exists() for x in (locations.WEIGHTS, locations.RECORD)):
+                raise FaceReconError(
+                    f"{self.folder} holds a finished run without its checkpoint: "
+                    "move or delete that folder, or choose another --workdir"
+                )
             return History()
         header, arrays = read_archive(self.path)
         try:

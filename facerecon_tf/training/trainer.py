@@ -42,14 +42,14 @@ class Trainer(keras.Model):
     def train_step(self, truth: Tensor) -> Losses:
         weights = self.network.trainable_weights
         with tf.GradientTape() as tape:
-            losses = self._losses_of(truth, training=True)
+            losses = self.loss_terms(truth, self.call(truth, training=True))
             # Gradients are summed across replicas.
             share = losses["loss"] / tf.distribute.get_strategy().num_replicas_in_sync
         self.optimizer.apply(tape.gradient(share, weights), weights)
         return losses
 
     def test_step(self, truth: Tensor) -> Losses:
-        return self._losses_of(truth, training=False)
+        return self.loss_terms(truth, self.call(truth))
 
     def compiled_step(self) -> Callable[[Tensor], Losses]:
         """`train_step` as one graph. `fit` is no use: it fails on several workers."""
@@ -62,9 +62,9 @@ class Trainer(keras.Model):
 
         return step
 
-    def _losses_of(self, truth: Tensor, training: bool) -> Losses:
-        truth = ops.cast(truth, "float32")
-        output = self.call(truth, training)
+    def loss_terms(self, truth: Tensor, output: Tensor) -> Losses:
+        """The batch's `loss`, and each term before it is weighted."""
+        truth, output = ops.cast(truth, "float32"), ops.cast(output, "float32")
         terms = {"pixel": ops.mean(pixel_loss(truth, output))}
         if "perceptual" in self.loss_weights_by_term:
             terms["perceptual"] = ops.mean(perceptual_loss(self.features, truth, output))

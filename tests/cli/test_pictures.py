@@ -66,3 +66,14 @@ def test_two_inputs_cannot_share_an_output(refusal, photo, tmp_path):
     (tmp_path / "sub").mkdir()
     Image.open(photo).save(twin := tmp_path / "sub" / "photo.png")
     assert "both" in refusal(2, "reconstruct", photo, twin, *BICUBIC, "--output", tmp_path / "out")
+
+
+def test_an_original_inside_the_output_folder_is_an_input(refusal, photo, tmp_path):
+    (tmp_path / "sub").mkdir()
+    Image.open(photo).save(tmp_path / "sub" / "photo.png")
+    assert "never" in refusal(2, "reconstruct", tmp_path, *BICUBIC, "--output", tmp_path / "sub")
+
+
+def test_a_trailing_slash_names_a_folder(facerecon, photo, tmp_path):
+    assert facerecon("reconstruct", photo, *BICUBIC, "--output", f"{tmp_path}/v1.0/")[0] == 0
+    assert (tmp_path / "v1.0" / "photo.png").is_file()

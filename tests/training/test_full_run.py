@@ -47,7 +47,11 @@ def test_writes_a_record_and_overwrites_nothing_unasked(train, facerecon, refusa
     assert record["perceptual_loss"]["input"] > 50 * record["pixel_loss"]["input"] > 0
     assert record["checkerboard"]["input"] == 0 < record["checkerboard"]["truth"]
     assert set(record["curves"]["train"]) == {"step", "loss", "pixel", "perceptual"}
-    assert record["curves"]["validation"]["step"] == [2]
+    last = {name: curve[-1] for name, curve in record["curves"]["validation"].items()}
+    assert last["step"] == 2 and last["loss"] == pytest.approx(last["pixel"] + last["perceptual"])
+    assert last["perceptual"] == pytest.approx(record["perceptual_loss"]["output"], rel=0.02)
+    assert np.mean(record["per_face"]["psnr"]) == pytest.approx(record["validation"]["psnr"], 1e-3)
+    assert len(record["recognition"]["distances"]) == 2
     portrait = record["portraits"]["astronaut"]
     truth, output = (
         np.asarray(Image.open(io.BytesIO(base64.b64decode(portrait[key]))))
@@ -70,7 +74,8 @@ def test_writes_a_record_and_overwrites_nothing_unasked(train, facerecon, refusa
 
 
 def test_other_settings_write_no_record(train, facerecon, tmp_path):
-    assert facerecon(*train, "--seed", 1, "--overwrite")[0] == 0
+    status, _, err = facerecon(*train, "--seed", 1, "--overwrite")
+    assert status == 0 and "departs from the table in --seed" in err
     assert (locations.runs_dir() / f"{NAME}-seed=1" / "weights.npz").exists()
     assert not list(tmp_path.rglob("*.json")) and locations.trained_weights(NAME) is None
 

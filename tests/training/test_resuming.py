@@ -119,10 +119,17 @@ def test_a_damaged_checkpoint_is_named_and_kept(train, tmp_path, refusal):
     assert (tmp_path / "checkpoint.npz").read_bytes() == b"half"
 
 
+@pytest.mark.parametrize("name", ["weights.npz", "record.json"])
+def test_results_without_their_checkpoint_are_not_trained_over(train, tmp_path, refusal, name):
+    (tmp_path / name).write_bytes(b"finished")
+    assert "without its checkpoint" in refusal(1, *train(tmp_path))
+    assert (tmp_path / name).read_bytes() == b"finished"
+
+
 def test_tensorboard_gets_losses_scores_and_pictures(unbroken):
     [path] = (unbroken / "tensorboard").iterdir()
     events = LegacyEventFileLoader(str(path)).Load()
     steps = {value.tag: event.step for event in events for value in event.summary.value}
-    scores = ("psnr", "ssim", "ssim_paper", "truth_input_output")
+    scores = ("loss", "pixel", "psnr", "ssim", "ssim_paper", "truth_input_output")
     tags = ["train/loss", "train/pixel", *(f"validation/{name}" for name in scores)]
     assert steps == dict.fromkeys(tags, STEPS)
