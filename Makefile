@@ -10,7 +10,7 @@ INSTALLED := $(VENV)/.installed
 TRAIN_FLAGS = $(if $(DATA_DIR),--data_dir "$(DATA_DIR)") \
 	$(if $(VGG_WEIGHTS),--vgg_weights "$(VGG_WEIGHTS)") $(if $(STEPS),--steps $(STEPS)) $(FLAGS)
 
-.PHONY: help demo test lint tensorboard benchmark $(EXPERIMENTS)
+.PHONY: help demo test lint tensorboard benchmark linear $(EXPERIMENTS)
 
 help:
 	@echo "make demo         reconstruct two pixelated portraits into demo.png"
@@ -18,6 +18,7 @@ help:
 	@echo "make lint         run ruff and mypy"
 	@echo "make tensorboard  watch the runs"
 	@echo "make benchmark    time training and inference beside plain Keras and PyTorch"
+	@echo "make linear       fit the linear model again, into runs/linear.npz"
 	@echo "make EXPERIMENT   train, or resume, one of:"
 	@printf '  %s\n' $(EXPERIMENTS)
 
@@ -29,6 +30,9 @@ $(INSTALLED): setup.py
 # exec, so that a SIGTERM sent to make reaches the training and not just its shell.
 $(EXPERIMENTS): $(INSTALLED)
 	exec $(RUN) facerecon_tf train --experiment $@ $(strip $(TRAIN_FLAGS))
+
+linear: $(INSTALLED)
+	$(RUN) experiments.fit_linear --output runs/linear.npz $(if $(DATA_DIR),--data_dir "$(DATA_DIR)")
 
 demo: $(INSTALLED)
 	$(RUN) facerecon_tf demo --output demo.png

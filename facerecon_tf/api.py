@@ -28,9 +28,9 @@ def reconstruct(
 ) -> np.ndarray:
     """Estimates the faces behind obfuscated uint8 RGB crops, and returns the same shape.
 
-    `model` is `bicubic`, an experiment's name or a run's path; by default, the experiment that was
-    trained for this obfuscation. Networks see a crop at 112 px, so they take `pixelate:16` on a
-    224 px crop as `pixelate:8`.
+    `model` is `linear`, `bicubic`, an experiment's name or a run's path; by default, the
+    experiment that was trained for this obfuscation. Networks see a crop at 112 px, so they take
+    `pixelate:16` on a 224 px crop as `pixelate:8`.
     """
     hidden, applied = _checked(hidden), Obfuscation.parse(obfuscation)
     height, width = hidden.shape[-3:-1]
@@ -82,17 +82,14 @@ def _fits(trained_for: Obfuscation, applied: Obfuscation, height: int, width: in
 
 
 def _advice(applied: Obfuscation, height: int, width: int) -> str:
-    subject = f"{applied} on a {width}x{height} crop"
+    start = f"{applied} on a {width}x{height} crop: use the model linear, which takes any, or"
     if not math.isclose(height, width, rel_tol=_SIZE_TOLERANCE[applied.kind]):
-        return f"{subject}: cut out a square around the face, or use the model bicubic"
+        return f"{start} cut out a square around the face (--box)"
     for experiment in sorted(all_experiments(), key=lambda x: x.loss != "combined"):
         if _fits(Obfuscation.parse(experiment.obfuscation), applied, height, width):
-            return f"{subject}: use {experiment.name}, which `make {experiment.name}` trains"
+            return f"{start} {experiment.name}, which `make {experiment.name}` trains"
     at_face_size = f"{applied.kind}:{applied.size * FACE_SIZE / width:.3g}"
-    return (
-        f"{subject}: if that is more than the face, cut it out (--box); otherwise train with "
-        f"`--experiment pixelate8_combined --obfuscation {at_face_size}` and use that run"
-    )
+    return f"{start} cut out just the face (--box), or train with --obfuscation {at_face_size}"
 
 
 def _resized(faces: np.ndarray, height: int, width: int) -> np.ndarray:

@@ -12,6 +12,8 @@ from facerecon_tf.errors import FaceReconError, UsageError
 from facerecon_tf.experiments import all_experiments
 from facerecon_tf.hardware import start_tensorflow
 from facerecon_tf.networks.bicubic import bicubic
+from facerecon_tf.networks.face_prior import FacePrior
+from facerecon_tf.networks.linear import LinearEstimator
 from facerecon_tf.obfuscation import Obfuscation
 
 
@@ -27,9 +29,11 @@ class Model:
 
 
 def load_model(name: str | Path) -> Model:
-    """`bicubic`, an experiment's name, or the path of a run or of a weights file."""
+    """`bicubic`, `linear`, an experiment's name, or the path of a run or of a weights file."""
     if name == "bicubic":
         return Model(bicubic)
+    if name == "linear":
+        return _load_linear()
     path = _weights_path(name).resolve()
     return _load_trained(path, path.stat().st_mtime_ns)
 
@@ -59,8 +63,14 @@ def _weights_path(name: str | Path) -> Path:
             f"or use --model {path / locations.CHECKPOINT}"
         )
     raise UsageError(
-        f"unknown model {str(name)!r}: give bicubic, a name from `facerecon list`, or a run's path"
+        f"unknown model {str(name)!r}: "
+        "give bicubic, linear, a name from `facerecon list`, or a run's path"
     )
+
+
+@functools.cache
+def _load_linear() -> Model:
+    return Model(LinearEstimator(FacePrior.load(locations.shipped_weights("linear"))))
 
 
 @functools.lru_cache(maxsize=4)

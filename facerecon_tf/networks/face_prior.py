@@ -1,0 +1,58 @@
+"""What faces look like to a linear model: a mean, and a power spectrum per colour axis."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy import fft
+
+from facerecon_tf.archives import damaged, read_archive, write_archive
+from facerecon_tf.images import FACE_SHAPE, FACE_SIZE
+
+_CHUNK = 200
+_TAIL_EXPONENT = 3  # of the power's fall with frequency, past the finest detail of a 112 px face
+
+
+@dataclass(frozen=True)
+class FacePrior:
+    """`mean` and `power` are (3, H, W): orthonormal DCT coefficients along each colour axis."""
+
+    colour_axes: np.ndarray  # (3, 3), orthonormal; RGB times this is decorrelated
+    mean: np.ndarray
+    power: np.ndarray
+
+    @classmethod
+    def fit(cls, crops: np.ndarray) -> "FacePrior":
+        """From uint8 (N, 112, 112, 3) faces, a few at a time."""
+        mean = fft.dctn(crops.mean(axis=0), axes=(0, 1), norm="ortho")
+        covariance = np.zeros((*FACE_SHAPE, 3))
+        for start in range(0, len(crops), _CHUNK):
+            faces = crops[start : start + _CHUNK].astype(np.float32)
+            deviations = fft.dctn(faces, axes=(1, 2), norm="ortho") - mean.astype(np.float32)
+            deviations = deviations.transpose(1, 2, 0, 3)
+            covariance += deviations.swapaxes(2, 3) @ deviations / len(crops)
+        axes = np.linalg.eigh(covariance.sum(axis=(0, 1)))[1][:, ::-1]
+        power = np.einsum("uvab,ac,bc->cuv", covariance, axes, axes)
+        return cls(axes, np.moveaxis(mean @ axes, -1, 0), power)
+
+    @classmethod
+    def load(cls, path: Path) -> "FacePrior":
+        try:
+            return cls(**{name: x.astype(float) for name, x in read_archive(path)[1].items()})
+        except TypeError as error:
+            raise damaged(path) from error
+
+    def save(self, path: Path) -> None:
+        arrays = {name: array.astype(np.float32) for name, array in vars(self).items()}
+        write_archive(path, {"model": "linear"}, arrays)
+
+    def at_size(self, height: int, width: int) -> "FacePrior":
+        """The prior of the same faces drawn with other numbers of pixels."""
+        gain = np.sqrt(height * width) / FACE_SIZE
+        mean = np.zeros((3, height, width))
+        mean[:, :FACE_SIZE, :FACE_SIZE] = self.mean[:, :height, :width]
+        rows, columns = np.ogrid[:height, :width]
+        past_finest = np.maximum(np.maximum(rows, columns) / (FACE_SIZE - 1), 1)
+        known = self.power[:, (rows / past_finest).astype(int), (columns / past_finest).astype(int)]
+        power = known / past_finest**_TAIL_EXPONENT
+        return FacePrior(self.colour_axes, mean * gain, power * gain**2)
