@@ -1,0 +1,45 @@
+"""The committed records, weights and the figures quoted from them agree."""
+
+import numpy as np
+import pytest
+
+from facerecon_tf import locations, obfuscate, reconstruct
+from facerecon_tf.evaluation.results import read_record
+from facerecon_tf.experiments import all_experiments, published_scores, ships_weights
+from facerecon_tf.metrics import psnr
+
+FINISHED = [x for x in all_experiments() if locations.shipped_record(x.name).exists()]
+
+
+def each(experiments):
+    return pytest.mark.parametrize("experiment", experiments, ids=lambda x: x.name)
+
+
+@each(FINISHED)
+def test_is_a_whole_run_with_the_tables_settings(experiment):
+    record = read_record(locations.shipped_record(experiment.name))
+    assert record["settings"] == vars(experiment) and record["steps"] == 15_000
+    assert [record[x]["count"] for x in ("train", "validation", "test")] == [8000, 2646, 2587]
+    assert all(len(stage["commit"]) == 40 for stage in record["stages"])
+    # The curve is of the float32 weights, and the scores are of the float16 ones.
+    rounded = np.mean(record["per_face"]["psnr"][:200])
+    assert rounded == pytest.approx(record["curves"]["validation"]["psnr"][-1], abs=0.01)
+
+
+@each([x for x in FINISHED if ships_weights(x.name)])
+def test_the_shipped_weights_score_as_recorded(experiment, lfw_faces):
+    record = read_record(locations.shipped_record(experiment.name))
+    truth = np.array(lfw_faces.splits["validation"].crops[:48])
+    hidden = obfuscate(truth, experiment.obfuscation)
+    scores = list(map(psnr, truth, reconstruct(hidden, experiment.obfuscation, experiment.name)))
+    assert scores == pytest.approx(record["per_face"]["psnr"][:48], abs=0.1)
+
+
+@each(FINISHED)
+@pytest.mark.parametrize("page", ["README.md", "docs/results.md"])
+def test_the_docs_quote_the_record(experiment, page):
+    record = read_record(locations.shipped_record(experiment.name))
+    text = (locations.ROOT / page).read_text(encoding="utf-8")
+    for scores in record["validation"], published_scores(experiment.name):
+        assert f"{scores['psnr']:.2f} / {scores['ssim_paper']:.3f}" in text
+    assert f"{record['recognition']['match_rate']:.1%}" in text
