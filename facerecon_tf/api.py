@@ -7,7 +7,8 @@ import numpy as np
 
 from facerecon_tf.errors import FaceReconError, UsageError
 from facerecon_tf.experiments import all_experiments
-from facerecon_tf.images import FACE_SIZE, MAX_PIXELS, resize
+from facerecon_tf.images import FACE_SHAPE, FACE_SIZE, MAX_PIXELS, resize
+from facerecon_tf.networks.inputs import as_in_training
 from facerecon_tf.networks.models import load_model, trained_experiments
 from facerecon_tf.obfuscation import Obfuscation
 
@@ -43,14 +44,13 @@ def reconstruct(
             f"{model} undoes {chosen.trained_for} on a {FACE_SIZE} px face, not "
             + _advice(applied, height, width)
         )
-    if (height, width) == (FACE_SIZE, FACE_SIZE):
-        return chosen.reconstruct(faces, applied).reshape(hidden.shape)
-    if applied.kind == "pixelate":
-        small = _redrawn_blocks(faces, chosen.trained_for)
-    else:
-        small = _resized(faces, FACE_SIZE, FACE_SIZE)
-    estimates = chosen.reconstruct(small, chosen.trained_for)
-    return _resized(estimates, height, width).reshape(hidden.shape)
+    inputs = np.empty((len(faces), *FACE_SHAPE), np.uint8)
+    for i, face in enumerate(faces):
+        inputs[i] = as_in_training(face, applied, chosen.trained_for)
+    estimates = np.empty(faces.shape, np.uint8)
+    for i, face in enumerate(chosen.reconstruct(inputs, chosen.trained_for)):
+        estimates[i] = resize(face, width, height)
+    return estimates.reshape(hidden.shape)
 
 
 def _checked(images: np.ndarray) -> np.ndarray:
@@ -90,17 +90,3 @@ def _advice(applied: Obfuscation, height: int, width: int) -> str:
             return f"{start} {experiment.name}, which `make {experiment.name}` trains"
     at_face_size = f"{applied.kind}:{applied.size * FACE_SIZE / width:.3g}"
     return f"{start} cut out just the face (--box), or train with --obfuscation {at_face_size}"
-
-
-def _resized(faces: np.ndarray, height: int, width: int) -> np.ndarray:
-    resized = np.empty((len(faces), height, width, 3), np.uint8)
-    for face, target in zip(faces, resized, strict=True):
-        target[:] = resize(face, width, height)
-    return resized
-
-
-def _redrawn_blocks(faces: np.ndarray, mosaic: Obfuscation) -> np.ndarray:
-    """The mosaic at 112 px from its block centres, since resizing would soften the edges."""
-    centres = mosaic.matrix(FACE_SIZE) @ (np.arange(FACE_SIZE) + 0.5) / FACE_SIZE
-    rows, columns = ((centres * side + 1e-6).astype(int) for side in faces.shape[1:3])
-    return faces[:, rows[:, None], columns]

@@ -19,6 +19,7 @@ ROUNDING_VARIANCE = 1 / 12
 # The noise estimate's constants were chosen on validation faces saved as JPEG 90 and 70.
 _ERASED_BELOW = 0.2  # the operator's gain
 _NOISE_BAND = (0.01, 1)  # expected signal over noise
+_ABOVE_ANY_NOISE = 30  # a variance
 _NOISE_MARGIN = 1.5
 _NOISE_ROUNDS = 6
 
@@ -64,7 +65,10 @@ class _Solver:
         JPEG's noise falls with frequency, so it is read where it matters: just past the point at
         which the signal sinks below it. That point depends on the answer, hence the rounds.
         """
-        signal = signal[self.erased]
+        # A face with more contrast than the prior's would otherwise be taken for noise.
+        clear = signal > _ABOVE_ANY_NOISE
+        contrast = np.mean(observed[clear] ** 2 / signal[clear]) if clear.any() else 1
+        signal = signal[self.erased] * max(1, contrast)
         excess = observed[self.erased] ** 2 - signal
         noise = ROUNDING_VARIANCE
         for _ in range(_NOISE_ROUNDS):

@@ -49,10 +49,11 @@ def test_is_the_posterior_mean_for_a_separable_prior(text):
 
 @pytest.mark.parametrize("obfuscation", ["pixelate:8", "pixelate:10.5", "blur:4", "box:15"])
 def test_obfuscated_again_it_gives_back_its_input(portraits, obfuscation):
-    hidden = obfuscate(portraits[0], obfuscation)
-    assert gain(portraits[0], hidden, obfuscation) > 1
-    again = obfuscate(reconstruct(hidden, obfuscation, model="linear"), obfuscation)
-    assert psnr(hidden, again) > 45
+    for face in portraits:
+        hidden = obfuscate(face, obfuscation)
+        assert gain(face, hidden, obfuscation) > 1
+        again = obfuscate(reconstruct(hidden, obfuscation, model="linear"), obfuscation)
+        assert psnr(hidden, again) > 45
 
 
 @pytest.mark.parametrize("quality", [90, 70])
