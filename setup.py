@@ -26,7 +26,7 @@ setup(
         "h5py",
         "keras>=3.16",
         "matplotlib",
-        "numpy",
+        "numpy>=2",
         "opencv-python-headless",  # opencv-python without libGL, which servers lack
         "pillow",
         "pillow-heif",
@@ -36,6 +36,7 @@ setup(
         "scipy",
         "tensorboard",
         "tensorflow>=2.22",
+        "threadpoolctl",
         "tqdm",
     ],
     extras_require={

@@ -4,13 +4,18 @@ import csv
 import dataclasses
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from facerecon_tf import locations
 from facerecon_tf.errors import UsageError
 from facerecon_tf.obfuscation import Obfuscation
 
-LOSSES = ("pixel", "perceptual", "combined")
+COMPACT = "compact"
+PAPER_OBFUSCATIONS = ("blur:4", "blur:6", "blur:8", "pixelate:8", "pixelate:12", "pixelate:16")
+PAPER_LOSSES = ("pixel", "perceptual", "combined")
+COMPACT_LOSSES = ("log_pixel", "log_combined", "pixel")
+LOSSES = tuple(dict.fromkeys(PAPER_LOSSES + COMPACT_LOSSES))
+OPTIMIZERS = ("muon", "adam")
 PRECISIONS = ("auto", "bfloat16", "float32")
 VGG_LAYERS = tuple(
     f"block{block}_conv{i}"
@@ -24,6 +29,11 @@ _RANGES = {
     "residual_blocks": (0, 100),
     "steps": (1, 100_000_000),
     "seed": (0, 2**32 - 1),
+    "width": (1, 512),
+    "paper_share": (0, 1),
+    "weight_decay": (0, 10),
+    "averaged_steps": (1, 1_000_000),
+    "stage_steps": (1, 100_000_000),
 }
 
 
@@ -44,23 +54,39 @@ class Experiment:
     precision: str = "auto"
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "obfuscation", str(Obfuscation.parse(self.obfuscation)))
-        for setting, (low, high) in _RANGES.items():
-            if not low <= getattr(self, setting) <= high:
+        self._check_choices()
+        for setting, value in vars(self).items():
+            low, high = _RANGES.get(setting, (value, value))
+            if not low <= value <= high:
                 raise UsageError(f"--{setting} must be from {low} to {high}")
+
+    def _check_choices(self) -> None:
+        object.__setattr__(self, "obfuscation", str(Obfuscation.parse(self.obfuscation)))
+        if self.loss not in PAPER_LOSSES:
+            raise UsageError(f"--loss for the paper's network is one of {', '.join(PAPER_LOSSES)}")
 
     @property
     def uses_vgg(self) -> bool:
-        return self.loss != "pixel"
+        return not self.loss.endswith("pixel")
 
-    def with_overrides(self, **settings: Any) -> "Experiment":
+    @property
+    def scored_on(self) -> str:
+        """The obfuscation of its learning curves and headline scores."""
+        return self.obfuscation
+
+    def stage_ends(self) -> list[int]:
+        return [self.steps]
+
+    def with_overrides(self, **settings: Any) -> Self:
         """This experiment with every setting that is not None replaced."""
         given = {key: value for key, value in settings.items() if value is not None}
+        for setting in given.keys() - vars(self).keys():
+            raise UsageError(f"--{setting} is a setting of {COMPACT} only")
         changed = dataclasses.replace(self, **given)
-        if "rho" in given and changed.loss != "combined":
-            raise UsageError("--rho weighs the combined loss only: add --loss combined")
+        if "rho" in given and not changed.loss.endswith("combined"):
+            raise UsageError("--rho weighs a combined loss only: choose one with --loss")
         if "vgg_layer" in given and not changed.uses_vgg:
-            raise UsageError("--vgg_layer has no effect on the pixel loss: add --loss combined")
+            raise UsageError("--vgg_layer has no effect on a pixel loss: choose another --loss")
         return changed
 
     def overrides(self) -> dict[str, Any]:
@@ -69,11 +95,53 @@ class Experiment:
         return {key: value for key, value in vars(self).items() if value != row[key]}
 
 
+@dataclass(frozen=True)
+class CompactExperiment(Experiment):
+    """The compact model's recipe. `residual_blocks` are per level, down and up."""
+
+    learning_rate: float = 6e-4
+    batch_size: int = 32
+    residual_blocks: int = 2
+    steps: int = 105_000
+    width: int = 64
+    paper_share: float = 0.4
+    optimizer: str = "muon"
+    weight_decay: float = 0.15
+    averaged_steps: int = 500
+    stage_steps: int = 7_000
+
+    def _check_choices(self) -> None:
+        if self.obfuscation != "any":
+            raise UsageError(f"--obfuscation has no effect on {COMPACT}, which trains on all")
+        if self.loss not in COMPACT_LOSSES:
+            raise UsageError(f"--loss for {COMPACT} is one of {', '.join(COMPACT_LOSSES)}")
+        if self.rho == 0:
+            raise UsageError(f"--rho for {COMPACT} must be above 0")
+
+    @property
+    def scored_on(self) -> str:
+        return "pixelate:8"
+
+    def stage_ends(self) -> list[int]:
+        return [*range(self.stage_steps, self.steps, self.stage_steps), self.steps]
+
+
+def experiment_from(settings: dict[str, Any]) -> Experiment:
+    return (CompactExperiment if settings["name"] == COMPACT else Experiment)(**settings)
+
+
 def all_experiments() -> list[Experiment]:
     return [
-        Experiment(row["name"], row["obfuscation"], row["loss"], float(row["rho"] or 1))
+        experiment_from(
+            {key: row[key] for key in ("name", "obfuscation", "loss")}
+            | {"rho": float(row["rho"] or 1)}
+        )
         for row in _rows("experiments.csv").values()
     ]
+
+
+def paper_experiments() -> list[Experiment]:
+    return [experiment for experiment in all_experiments() if experiment.name != COMPACT]
 
 
 def find_experiment(name: str) -> Experiment:

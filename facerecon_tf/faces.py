@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from facerecon_tf.files import atomic_write, remove_partial_files
 from facerecon_tf.images import FACE_SHAPE, picture_files, read_picture
 from facerecon_tf.progress import progress
 
-_CACHE_VERSION = 1  # raise it when `read_crop` changes
+_CACHE_VERSION = 1  # raise it when `read_crop` or `read_photo` changes
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Split:
 class Faces:
     paths: list[Path]  # in split order
     splits: dict[str, Split]
+    folder: Path
 
     def digest(self) -> str:
         """Identifies the files' names and contents, wherever the folder lies."""
@@ -42,6 +44,11 @@ class Faces:
 
     def mean_training_face(self) -> np.ndarray:
         return np.asarray(self.splits["train"].crops.mean(axis=0), np.float32)
+
+    def training_photos(self) -> np.ndarray:
+        """uint8 (N, 250, 250, 3), memory-mapped: the training faces with their surroundings."""
+        paths = self.paths[: len(self.splits["train"].crops)]
+        return _cached("photos", self.folder, paths, read_photo, lfw.PHOTO_SHAPE)
 
 
 def load_faces(data_dir: str | Path | None = None) -> Faces:
@@ -57,12 +64,12 @@ def load_faces(data_dir: str | Path | None = None) -> Faces:
         raise FaceReconError(
             f"{data_dir} holds {len(paths)} pictures: give --data_dir a folder with at least 3"
         )
-    crops = _cached_crops(folder, paths)
+    crops = _cached("crops", folder, paths, read_crop, FACE_SHAPE)
     people = np.array([_person(path, folder) for path in paths])
     ranges = _split_ranges(len(paths))
     unseen = ~np.isin(people, people[ranges["train"]])
     splits = {name: Split(crops[part], people[part], unseen[part]) for name, part in ranges.items()}
-    return Faces(paths, splits)
+    return Faces(paths, splits, folder)
 
 
 def read_crop(path: Path) -> np.ndarray:
@@ -71,6 +78,14 @@ def read_crop(path: Path) -> np.ndarray:
     if rgb.shape == lfw.PHOTO_SHAPE and lfw.person_in(path):
         return rgb[lfw.CROP]
     return np.asarray(ImageOps.fit(Image.fromarray(rgb), FACE_SHAPE[:2]))
+
+
+def read_photo(path: Path) -> np.ndarray:
+    """An LFW photo whole. Any other picture is a crop, whose edges are repeated to that size."""
+    if lfw.person_in(path) and (rgb := read_picture(path).rgb).shape == lfw.PHOTO_SHAPE:
+        return rgb
+    margin = lfw.CROP[0].start
+    return np.pad(read_crop(path), ((margin, margin), (margin, margin), (0, 0)), mode="edge")
 
 
 def _person(path: Path, folder: Path) -> str:
@@ -89,19 +104,21 @@ def _split_ranges(count: int) -> dict[str, slice]:
     }
 
 
-def _cached_crops(folder: Path, paths: list[Path]) -> np.ndarray:
+def _cached(
+    name: str, folder: Path, paths: list[Path], read: Callable, picture_shape: tuple[int, ...]
+) -> np.ndarray:
     listing = [(str(path), (stat := path.stat()).st_size, stat.st_mtime_ns) for path in paths]
-    cache = locations.cache_dir() / "crops" / _sha256(str(folder))[:16]
+    cache = locations.cache_dir() / name / _sha256(str(folder))[:16]
     file = cache / f"{_sha256(repr((_CACHE_VERSION, listing)))[:16]}.rgb"
-    shape = (len(paths), *FACE_SHAPE)
+    shape = (len(paths), *picture_shape)
     with FileLock(cache / "lock"):
         if not file.exists() or file.stat().st_size != np.prod(shape):
             remove_partial_files(cache)
             for outdated in cache.glob("*.rgb"):
                 outdated.unlink()
-            with atomic_write(file) as output, progress("cropping", len(paths)) as bar:
+            with atomic_write(file) as output, progress(f"caching {name}", len(paths)) as bar:
                 for path in paths:
-                    output.write(read_crop(path).tobytes())
+                    output.write(read(path).tobytes())
                     bar.update()
         return np.memmap(file, np.uint8, "r", shape=shape)
 

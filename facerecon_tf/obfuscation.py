@@ -1,103 +1,121 @@
 """Each obfuscation as a separable linear operator, `Y = A X Bᵀ`, rounded to whole levels.
 
-A kind is defined once, as a filter along the last axis. Images are filtered directly; the
-training step gets the same filter as a matrix.
+Images are filtered directly; training and the linear estimate get the same filters as matrices.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from facerecon_tf.errors import UsageError
+from facerecon_tf.filters import BLURS, EDGES, KINDS, SAMPLES, Filter
 
 MAX_SIZE = 10_000
-_GAUSSIAN_REACH = 4.0  # in σ, as in scipy.ndimage
-
-
-def block_starts(length: int, size: float) -> np.ndarray:
-    """The first pixel of each block. A size that is not whole gives blocks of uneven width."""
-    return np.flatnonzero(np.diff(np.floor((np.arange(length) + 0.5) / size), prepend=-1))
-
-
-def _block_means(signal: np.ndarray, size: float) -> np.ndarray:
-    starts = block_starts(signal.shape[-1], size)
-    widths = np.diff(starts, append=signal.shape[-1])
-    return np.repeat(np.add.reduceat(signal, starts, axis=-1) / widths, widths, axis=-1)
-
-
-def _gaussian(signal: np.ndarray, sigma: float) -> np.ndarray:
-    from scipy import fft
-
-    length = signal.shape[-1]
-    radius = int(_GAUSSIAN_REACH * sigma + 0.5)
-    offsets = np.arange(-radius, radius + 1)
-    taps = np.exp(-0.5 * (offsets / sigma) ** 2)
-    # A symmetric filter with reflected edges is diagonal in the DCT, so any σ costs the same.
-    wrapped = np.bincount(offsets % (2 * length), taps / taps.sum(), minlength=2 * length)
-    spectrum = fft.dct(signal, workers=-1)
-    spectrum *= fft.rfft(wrapped).real[:length]
-    return fft.idct(spectrum, overwrite_x=True, workers=-1)
-
-
-def _box(signal: np.ndarray, size: float) -> np.ndarray:
-    from scipy import ndimage
-
-    return ndimage.uniform_filter1d(signal, int(size), mode="mirror")
-
-
-_FILTERS: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
-    "pixelate": _block_means,
-    "blur": _gaussian,
-    "box": _box,
-}
+_STRIP = 256  # rows filtered at a time, so that a large picture's float64 copies stay small
 
 
 @dataclass(frozen=True)
 class Obfuscation:
-    """A kind and its size in pixels: a block's side, a Gaussian's σ or a box's side."""
+    """One kind of filter along each axis, applied to a whole image or to the ellipse in it."""
 
-    kind: str
-    size: float
+    across: Filter
+    down: Filter
+    ellipse: bool = False
 
     @classmethod
     def parse(cls, text: str) -> "Obfuscation":
-        """Reads `KIND:SIZE`, such as `pixelate:8`."""
-        kind, _, number = str(text).partition(":")
-        try:
-            size = float(number)
-        except ValueError:
-            size = math.nan
-        if kind not in _FILTERS or math.isnan(size):
+        """Reads `KIND:SIZE[,OPTION...]`, such as `pixelate:8` or `box:80x100,ellipse`."""
+        head, *options = (part.strip() for part in str(text).split(","))
+        kind, _, size = head.partition(":")
+        sizes = _pair(size)
+        if kind not in KINDS or sizes is None:
             raise UsageError(
                 f"unknown obfuscation {text!r}: write KIND:SIZE, such as pixelate:8, "
-                f"where KIND is one of {', '.join(_FILTERS)}"
+                f"where KIND is one of {', '.join(KINDS)}"
             )
-        smallest = 0.1 if kind == "blur" else 1
-        if not smallest <= size <= MAX_SIZE:
+        smallest = 0.1 if kind in ("blur", "exponential") else 1
+        if not all(smallest <= size <= MAX_SIZE for size in sizes):
             raise UsageError(f"the size in {text!r} must be from {smallest} to {MAX_SIZE} pixels")
-        if kind == "box" and not size.is_integer():
+        if kind == "box" and not all(size.is_integer() for size in sizes):
             raise UsageError(f"the size in {text!r} must be a whole number of pixels")
-        return cls(kind, size)
+
+        is_mosaic = kind == "pixelate"
+        offsets, sample, edge, ellipse = (0.0, 0.0), "mean", None, False
+        for option in options:
+            name, _, value = option.partition("=")
+            if option == "ellipse":
+                ellipse = True
+            elif is_mosaic and name == "offset" and (pair := _pair(value)):
+                offsets = pair
+            elif is_mosaic and name == "sample" and value in SAMPLES:
+                sample = value
+            elif not is_mosaic and name == "edge" and value in EDGES:
+                edge = None if value == BLURS[kind].edge else value
+            else:
+                known = f"offset=XxY, sample={'|'.join(SAMPLES)}"
+                known = known if is_mosaic else f"edge={'|'.join(EDGES)}"
+                raise UsageError(f"unknown option {option!r}: {kind} takes {known} and ellipse")
+        across, down = (
+            Filter(kind, size, offset % size, sample, edge)
+            for size, offset in zip(sizes, offsets, strict=True)
+        )
+        return cls(across, down, ellipse)
 
     def __str__(self) -> str:
-        return f"{self.kind}:{self.size:.10g}"
+        across, down = self.across, self.down
+        parts = [f"{self.kind}:{_pair_text(across.size, down.size)}"]
+        if across.offset or down.offset:
+            parts.append(f"offset={_pair_text(across.offset, down.offset)}")
+        if across.sample != "mean":
+            parts.append(f"sample={across.sample}")
+        if across.edge:
+            parts.append(f"edge={across.edge}")
+        return ",".join(parts + ["ellipse"] * self.ellipse)
 
-    def matrix(self, length: int) -> np.ndarray:
-        """The operator along one axis of `length` pixels."""
-        return self._filter(np.eye(length)).T
+    @property
+    def kind(self) -> str:
+        return self.across.kind
+
+    def matrices(self, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+        """A and B."""
+        return self.down.matrix(height), self.across.matrix(width)
+
+    def mask(self, height: int, width: int) -> np.ndarray:
+        """Which pixels are replaced."""
+        if not self.ellipse:
+            return np.broadcast_to(True, (height, width))
+        down, across = (((2 * np.arange(n) + 1) / n - 1) ** 2 for n in (height, width))
+        return across <= 1 - down[:, None]
 
     def apply(self, images: np.ndarray) -> np.ndarray:
         """Obfuscates uint8 images of shape (..., H, W, C)."""
-        hidden = np.empty(images.shape, np.uint8)
-        # One plane at a time, so that the float64 copies stay small.
+        hidden = np.array(images)
+        mask = self.mask(*images.shape[-3:-1])
         for *image, channel in np.ndindex(*images.shape[:-3], images.shape[-1]):
             where = (*image, ..., channel)
-            plane = self._filter(self._filter(images[where].astype(np.float64)).T).T
-            # Means often end in exactly .5; float error must not decide which way they round.
-            hidden[where] = np.rint(plane.round(9, out=plane), out=plane)
+            plane = images[where].astype(np.float64)
+            for along, lines in (self.across, plane), (self.down, plane.T):
+                for start in range(0, len(lines), _STRIP):
+                    lines[start : start + _STRIP] = along(lines[start : start + _STRIP])
+            np.copyto(hidden[where], to_levels(plane), "unsafe", mask)
         return hidden
 
-    def _filter(self, signal: np.ndarray) -> np.ndarray:
-        return _FILTERS[self.kind](signal, self.size)
+
+def to_levels(values: np.ndarray) -> np.ndarray:
+    """Rounds in place. Means often end in exactly .5, and float error must not decide those."""
+    return np.rint(values.round(9, out=values), out=values)
+
+
+def _pair(text: str) -> tuple[float, float] | None:
+    """`3x5` across and down, or `3` for both."""
+    across, separator, down = text.partition("x")
+    try:
+        pair = float(across), float(down if separator else across)
+    except ValueError:
+        return None
+    return pair if all(map(math.isfinite, pair)) else None
+
+
+def _pair_text(across: float, down: float) -> str:
+    return f"{across:.10g}" + (f"x{down:.10g}" if down != across else "")

@@ -13,8 +13,11 @@ _TIE_GRID = 4096.0  # coarser than float32's error at 255, finer than any block'
 
 def obfuscate_tensor(images: Tensor, obfuscation: Obfuscation) -> Tensor:
     """`Obfuscation.apply` for float32 images of shape (N, H, W, C) in [0, 255]."""
-    rows, columns = (ops.cast(obfuscation.matrix(n), "float32") for n in images.shape[1:3])
+    rows, columns = (ops.cast(x, "float32") for x in obfuscation.matrices(*images.shape[1:3]))
     planes = ops.transpose(images, (0, 3, 1, 2))
     planes = ops.matmul(rows, ops.matmul(planes, ops.transpose(columns)))
     hidden = ops.round(ops.round(planes * _TIE_GRID) / _TIE_GRID)
+    if obfuscation.ellipse:
+        whole = ops.transpose(images, (0, 3, 1, 2))
+        hidden = ops.where(obfuscation.mask(*images.shape[1:3]), hidden, whole)
     return ops.transpose(hidden, (0, 2, 3, 1))

@@ -26,15 +26,16 @@ def test_other_sizes_are_taken_to_112_px(portraits, side):
 
 
 @pytest.mark.parametrize(
-    ("shape", "obfuscation", "advice"),
+    ("shape", "obfuscation"),
     [
-        ((112, 112), "blur:8", "make blur8_perceptual"),
-        ((224, 224), "pixelate:8", "--obfuscation pixelate:4"),
-        ((112, 224), "pixelate:8", "square"),
+        ((112, 112), "blur:8"),
+        ((224, 224), "pixelate:8"),
+        ((112, 224), "pixelate:8"),
+        *(((112, 112), f"pixelate:8,{x}") for x in ("offset=3", "sample=corner", "ellipse")),
     ],
 )
-def test_a_network_is_not_run_on_what_it_was_not_trained_for(shape, obfuscation, advice):
-    with pytest.raises(FaceReconError, match=advice):
+def test_a_network_is_not_run_on_what_it_was_not_trained_for(shape, obfuscation):
+    with pytest.raises(FaceReconError, match="use the model compact"):
         reconstruct(np.zeros((*shape, 3), np.uint8), obfuscation, model=MODEL)
 
 

@@ -3,11 +3,16 @@ import subprocess
 import pytest
 
 from facerecon_tf import UsageError, locations
-from facerecon_tf.experiments import all_experiments, find_experiment, published_scores
+from facerecon_tf.experiments import (
+    all_experiments,
+    find_experiment,
+    paper_experiments,
+    published_scores,
+)
 
 
 def test_twelve_rows_that_match_their_names_and_have_published_scores():
-    experiments = all_experiments()
+    experiments = paper_experiments()
     assert len(experiments) == 12
     for x in experiments:
         half = {1: "", 0.5: "_half"}[x.rho]
@@ -35,8 +40,16 @@ def test_repeating_a_rows_own_value_is_no_override():
 @pytest.mark.parametrize(
     "override",
     [{"steps": 0}, {"batch_size": -1}, {"learning_rate": float("nan")}, {"seed": -1},
-     {"rho": 0.5}, {"vgg_layer": "block1_conv1"}],
+     {"rho": 0.5}, {"vgg_layer": "block1_conv1"}, {"width": 32}, {"loss": "log_pixel"}],
 )  # fmt: skip
 def test_impossible_or_idle_overrides_are_refused(override):
     with pytest.raises(UsageError, match=f"--{next(iter(override))}"):
         find_experiment("blur4_pixel").with_overrides(**override)
+
+
+@pytest.mark.parametrize(
+    "override", [{"obfuscation": "blur:4"}, {"loss": "perceptual"}, {"paper_share": 2}]
+)
+def test_compact_refuses_what_it_cannot_use(override):
+    with pytest.raises(UsageError, match=f"--{next(iter(override))}"):
+        find_experiment("compact").with_overrides(**override)

@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 from scipy import ndimage
+from skimage import draw
 
 from facerecon_tf import UsageError, obfuscate
 from facerecon_tf.obfuscation import Obfuscation
@@ -44,7 +45,17 @@ def test_box_is_opencvs_blur(side):
         assert np.abs(obfuscate(image, f"box:{side}") - expected).max() <= 0.5 + 1e-6
 
 
-@pytest.mark.parametrize("text", ["pixelate:8", "pixelate:12", "pixelate:7.3", "blur:4", "box:6"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "pixelate:8",
+        "pixelate:12",
+        "pixelate:7.3",
+        "blur:4",
+        "box:6",
+        "pixelate:8x5,offset=2,ellipse",
+    ],
+)
 def test_the_tensor_form_gives_the_same_levels(text):
     images = np.random.default_rng(0).integers(0, 256, (16, 112, 100, 3), np.uint8)
     hidden = obfuscate_tensor(images.astype(np.float32), Obfuscation.parse(text)).numpy()
@@ -57,7 +68,8 @@ def test_the_tensor_form_gives_the_same_levels(text):
 @pytest.mark.parametrize(
     "text",
     ["", "blur", "blur:", "smear:3", "blur:0", "blur:-1", "blur:nan", "blur:inf", "blur:4:4",
-     "pixelate:0.5", "pixelate:1e9", "box:2.5", None],
+     "pixelate:0.5", "pixelate:1e9", "box:2.5", None, "blur:4x", "blur:4x0", "blur:4,offset=1",
+     "pixelate:8,edge=clamp", "pixelate:8,sample=best", "pixelate:8,offset=nan", "box:3,"],
 )  # fmt: skip
 def test_bad_descriptions_are_refused(text):
     with pytest.raises(UsageError):
@@ -66,3 +78,15 @@ def test_bad_descriptions_are_refused(text):
 
 def test_prints_as_it_is_written():
     assert [str(Obfuscation.parse(x)) for x in ("blur:4.0", "blur:2.25")] == ["blur:4", "blur:2.25"]
+    for text in "pixelate:8x6.5,offset=0x3,sample=corner,ellipse", "box:9x11,edge=clamp":
+        assert str(Obfuscation.parse(text)) == text
+    assert Obfuscation.parse("box:9x9, edge=mirror") == Obfuscation.parse("box:9")
+
+
+def test_an_ellipse_is_the_one_inscribed():
+    image = noise(0)
+    height, width = image.shape[:2]
+    inside = np.zeros((height, width, 1), bool)
+    inside[draw.ellipse((height - 1) / 2, (width - 1) / 2, height / 2, width / 2)] = True
+    expected = np.where(inside, obfuscate(image, "box:7"), image)
+    assert np.array_equal(obfuscate(image, "box:7,ellipse"), expected)

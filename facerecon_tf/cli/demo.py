@@ -10,7 +10,7 @@ USAGE = "[--output FILE] [--model M]"
 def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("output", "demo.png", "the picture to write", flag_values=values)
     flags.DEFINE_string(
-        "model", "pixelate8_combined", "an experiment's name or a run's path", flag_values=values
+        "model", "compact", "an experiment's name or a run's path", flag_values=values
     )
 
 

@@ -7,7 +7,7 @@ from facerecon_tf.errors import UsageError
 _HELP = {
     "box": "X,Y,W,H in pixels of the upright picture (default: all of it)",
     "data_dir": "LFW, or any folder of face crops (default: download LFW)",
-    "model": "bicubic, linear, an experiment's name, or the path of a run",
+    "model": "compact, linear, bicubic, an experiment's name, or the path of a run",
     "obfuscation": "KIND:SIZE in pixels, such as pixelate:8, blur:4 or box:41",
 }
 

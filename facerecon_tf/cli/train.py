@@ -11,6 +11,7 @@ from facerecon_tf.cli import shared_flags
 from facerecon_tf.cli.tables import print_recognition, print_scores
 from facerecon_tf.experiments import (
     LOSSES,
+    OPTIMIZERS,
     PRECISIONS,
     VGG_LAYERS,
     find_experiment,
@@ -24,12 +25,18 @@ _NUMBERS: dict[str, tuple[Callable, str]] = {
     "steps": (flags.DEFINE_integer, "steps to train for (the paper: 15000)"),
     "seed": (flags.DEFINE_integer, "of the initial weights and the data order (the table: 0)"),
     "rho": (flags.DEFINE_float, "weight of the pixel term in the combined loss"),
-    "learning_rate": (flags.DEFINE_float, "Adam's rate (the paper: 0.001)"),
+    "learning_rate": (flags.DEFINE_float, "the optimiser's rate (the paper: 0.001)"),
     "batch_size": (flags.DEFINE_integer, "faces per step (the paper: 8)"),
-    "residual_blocks": (flags.DEFINE_integer, "in the middle of the network (the paper: 3)"),
+    "residual_blocks": (flags.DEFINE_integer, "in the middle (the paper: 3); compact's per level"),
+    "width": (flags.DEFINE_integer, "compact only: channels at the first level"),
+    "paper_share": (flags.DEFINE_float, "compact only: faces framed and obfuscated as the paper's"),
+    "weight_decay": (flags.DEFINE_float, "compact only: of the kernels, under muon"),
+    "averaged_steps": (flags.DEFINE_integer, "compact only: span of the weights' moving average"),
+    "stage_steps": (flags.DEFINE_integer, "compact only: steps in each stage"),
 }
 _CHOICES = {
     "loss": (LOSSES, "what training minimises"),
+    "optimizer": (OPTIMIZERS, "compact only"),
     "vgg_layer": (VGG_LAYERS, "where VGG16 is cut (the paper: block2_conv2)"),
     "precision": (PRECISIONS, "auto is bfloat16 where the processor has it"),
 }
@@ -37,6 +44,7 @@ _TEXTS = {
     "experiment": "a name from `facerecon list`; the flags below override its settings",
     "workdir": "the run's folder (default: under runs/, named after the settings)",
     "vgg_weights": "Keras's VGG16 .h5 file (default: download it)",
+    "start_from": "the weights that a stage ended with, for a --workdir that is new",
 }
 
 
@@ -48,6 +56,7 @@ def define_flags(values: flags.FlagValues) -> None:
         define(name, None, text, flag_values=values)
     for name, (choices, text) in _CHOICES.items():
         flags.DEFINE_enum(name, None, choices, text, flag_values=values)
+    flags.DEFINE_integer("last_stage", None, "stop after this stage", 1, flag_values=values)
     flags.DEFINE_bool(
         "overwrite", False, "let a full run replace the shipped record and weights",
         flag_values=values,
@@ -64,7 +73,10 @@ def run(values: flags.FlagValues) -> None:
     from facerecon_tf.evaluation.results import publish
     from facerecon_tf.training.run import run_experiment
 
-    outcome = run_experiment(experiment, values.workdir, values.data_dir, values.vgg_weights)
+    outcome = run_experiment(
+        experiment, values.workdir, values.data_dir, values.vgg_weights,
+        values.last_stage, values.start_from,
+    )  # fmt: skip
     folder = outcome.folder
 
     if values.json:

@@ -11,7 +11,8 @@ from PIL import Image
 
 from facerecon_tf.evaluation.recognition import recognition
 from facerecon_tf.evaluation.scores import Scores, evaluate, reconstructions, standard_error
-from facerecon_tf.faces import Faces
+from facerecon_tf.experiments import PAPER_OBFUSCATIONS
+from facerecon_tf.faces import Faces, Split
 from facerecon_tf.losses import perceptual_loss, pixel_loss
 from facerecon_tf.metrics import checkerboard_strength, image_scores, psnr
 from facerecon_tf.networks.models import Model
@@ -27,13 +28,27 @@ def measure_for_record(
     faces: Faces,
     features: keras.Model,
     recogniser: Recogniser,
+    is_final: bool,
 ) -> dict[str, Any]:
+    """Weights that are not a run's last are scored on validation only."""
     validation = faces.splits["validation"]
-    return {
-        **{name: evaluate(model, obfuscation, split) for name, split in faces.splits.items()},
+    splits = faces.splits if is_final else {"validation": validation}
+    record = {
+        **{name: evaluate(model, obfuscation, split) for name, split in splits.items()},
         "recognition": recognition(recogniser, model, obfuscation, validation),
         **_face_by_face(model, obfuscation, validation.crops, features),
         "portraits": _portraits(model, obfuscation),
+    }
+    if model.trained_for is None:
+        held_out = {name: split for name, split in splits.items() if name != "train"}
+        record["by_obfuscation"] = on_the_papers_obfuscations(model, held_out)
+    return record
+
+
+def on_the_papers_obfuscations(model: Model, splits: dict[str, Split]) -> dict[str, Any]:
+    return {
+        text: {name: evaluate(model, Obfuscation.parse(text), x) for name, x in splits.items()}
+        for text in PAPER_OBFUSCATIONS
     }
 
 

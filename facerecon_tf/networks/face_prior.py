@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy import fft
 
+from facerecon_tf import locations
 from facerecon_tf.archives import damaged, read_archive, write_archive
 from facerecon_tf.images import FACE_SHAPE, FACE_SIZE
 
@@ -42,9 +43,31 @@ class FacePrior:
         except TypeError as error:
             raise damaged(path) from error
 
+    @classmethod
+    def shipped(cls) -> "FacePrior":
+        return cls.load(locations.shipped_weights("linear"))
+
     def save(self, path: Path) -> None:
         arrays = {name: array.astype(np.float32) for name, array in vars(self).items()}
         write_archive(path, {"model": "linear"}, arrays)
+
+    def faceless(self) -> "FacePrior":
+        """With one flat colour for its mean, since a face may lie anywhere in a real region."""
+        mean = np.zeros_like(self.mean)
+        mean[:, 0, 0] = self.mean[:, 0, 0]
+        return FacePrior(self.colour_axes, mean, self.power)
+
+    def to_planes(self, pixels: np.ndarray) -> np.ndarray:
+        """From uint8 RGB (N, H, W, 3) to float32 (N, 3, H, W) along the colour axes."""
+        colours = pixels.reshape(len(pixels), -1, 3).astype(np.float32).swapaxes(1, 2)
+        planes = self.colour_axes.T.astype(np.float32) @ colours
+        return planes.reshape(len(pixels), 3, *pixels.shape[1:3])
+
+    def to_pixels(self, planes: np.ndarray) -> np.ndarray:
+        along_axes = planes.reshape(len(planes), 3, -1).swapaxes(1, 2)
+        colours = along_axes @ self.colour_axes.T.astype(np.float32)
+        pixels = colours.clip(0, 255, out=colours).round(out=colours).astype(np.uint8)
+        return pixels.reshape(len(planes), *planes.shape[2:], 3)
 
     def at_size(self, height: int, width: int) -> "FacePrior":
         """The prior of the same faces drawn with other numbers of pixels."""

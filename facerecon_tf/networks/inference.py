@@ -27,3 +27,10 @@ def compile_inference(network: keras.Model) -> Callable[[np.ndarray], np.ndarray
         return faces
 
     return reconstruct
+
+
+def compile_refiner(network: keras.Model) -> Callable[[dict[str, np.ndarray]], np.ndarray]:
+    """The compact model's network as a function of arrays, traced once for any number of faces."""
+    signature = {name: tf.TensorSpec(x.shape, x.dtype) for name, x in network.input.items()}
+    refine = tf.function(network, autograph=False).get_concrete_function(signature)
+    return lambda inputs: np.asarray(refine(inputs))

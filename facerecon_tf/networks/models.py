@@ -4,17 +4,22 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from facerecon_tf import locations
 from facerecon_tf.errors import FaceReconError, UsageError
-from facerecon_tf.experiments import all_experiments
+from facerecon_tf.experiments import COMPACT, Experiment, all_experiments
 from facerecon_tf.hardware import start_tensorflow
 from facerecon_tf.networks.bicubic import bicubic
 from facerecon_tf.networks.face_prior import FacePrior
 from facerecon_tf.networks.linear import LinearEstimator
+from facerecon_tf.networks.refinement import CompactEstimator
 from facerecon_tf.obfuscation import Obfuscation
+
+if TYPE_CHECKING:
+    import keras
 
 
 @dataclass(frozen=True)
@@ -38,13 +43,6 @@ def load_model(name: str | Path) -> Model:
     return _load_trained(path, path.stat().st_mtime_ns)
 
 
-def trained_experiments() -> dict[str, Obfuscation]:
-    """The experiments that have weights here, those that ship first."""
-    trained = [x for x in all_experiments() if locations.trained_weights(x.name)]
-    trained.sort(key=lambda x: not locations.shipped_weights(x.name).exists())
-    return {x.name: Obfuscation.parse(x.obfuscation) for x in trained}
-
-
 def _weights_path(name: str | Path) -> Path:
     if name in [experiment.name for experiment in all_experiments()]:
         if weights := locations.trained_weights(str(name)):
@@ -64,21 +62,27 @@ def _weights_path(name: str | Path) -> Path:
         )
     raise UsageError(
         f"unknown model {str(name)!r}: "
-        "give bicubic, linear, a name from `facerecon list`, or a run's path"
+        "give compact, linear, bicubic, a name from `facerecon list`, or a run's path"
     )
 
 
 @functools.cache
 def _load_linear() -> Model:
-    return Model(LinearEstimator(FacePrior.load(locations.shipped_weights("linear"))))
+    return Model(LinearEstimator(FacePrior.shipped()))
 
 
 @functools.lru_cache(maxsize=4)
 def _load_trained(path: Path, _modified: int) -> Model:
     start_tensorflow()
-    from facerecon_tf.networks.inference import compile_inference
     from facerecon_tf.networks.weights import load_network
 
-    network, experiment = load_network(path)
+    return network_as_model(*load_network(path))
+
+
+def network_as_model(network: "keras.Model", experiment: Experiment) -> Model:
+    from facerecon_tf.networks.inference import compile_inference, compile_refiner
+
+    if experiment.name == COMPACT:
+        return Model(CompactEstimator(FacePrior.shipped(), compile_refiner(network)))
     infer = compile_inference(network)
     return Model(lambda hidden, _: infer(hidden), Obfuscation.parse(experiment.obfuscation))

@@ -7,9 +7,10 @@ import numpy as np
 
 from facerecon_tf.archives import Arrays, damaged, read_archive, write_archive
 from facerecon_tf.errors import UsageError
-from facerecon_tf.experiments import Experiment
+from facerecon_tf.experiments import CompactExperiment, Experiment, experiment_from
 from facerecon_tf.hardware import dtype_policy
 from facerecon_tf.images import FACE_SHAPE
+from facerecon_tf.networks.compact import compact_network
 from facerecon_tf.networks.paper import paper_network
 
 
@@ -25,23 +26,35 @@ def assign_all(variables: dict[str, keras.Variable], arrays: Arrays, source: Pat
         variable.assign(array.astype(variable.dtype))
 
 
+def as_stored(name: str, array: np.ndarray) -> np.ndarray:
+    """Kernels go to float16. The rest is small and stays float32, as variances can overflow."""
+    fits = name.endswith("/kernel") and np.abs(array).max() <= np.finfo(np.float16).max
+    return array.astype(np.float16) if fits else array
+
+
+def stored_weights(network: keras.Model) -> Arrays:
+    return {name: as_stored(name, x.numpy()) for name, x in named_weights(network).items()}
+
+
 def save_network(path: Path, network: keras.Model, experiment: Experiment) -> None:
-    """Kernels go to float16. The rest is tiny and stays float32, as variances can overflow."""
-    arrays = {name: weight.numpy() for name, weight in named_weights(network).items()}
-    for name, array in arrays.items():
-        if name.endswith("/kernel") and np.abs(array).max() <= np.finfo(np.float16).max:
-            arrays[name] = array.astype(np.float16)
-    write_archive(path, {"experiment": vars(experiment)}, arrays)
+    write_archive(path, {"experiment": vars(experiment)}, stored_weights(network))
 
 
 def load_network(path: Path) -> tuple[keras.Model, Experiment]:
     """Reads a weights file or a checkpoint."""
     header, arrays = read_archive(path)
     try:
-        experiment = Experiment(**header["experiment"])
+        experiment = experiment_from(header["experiment"])
         policy = dtype_policy("float32" if experiment.precision == "float32" else "auto")
     except (KeyError, TypeError, UsageError) as error:
         raise damaged(path) from error
-    network = paper_network(np.zeros(FACE_SHAPE), experiment.residual_blocks, policy)
+    network = new_network(experiment, policy, np.zeros(FACE_SHAPE))
     assign_all(named_weights(network), arrays, path)
     return network, experiment
+
+
+def new_network(experiment: Experiment, policy: str, mean_face: np.ndarray) -> keras.Model:
+    depth, seed = experiment.residual_blocks, experiment.seed
+    if isinstance(experiment, CompactExperiment):
+        return compact_network(experiment.width, depth, policy, seed)
+    return paper_network(mean_face, depth, policy, seed)

@@ -12,7 +12,16 @@ class FusedAdam(keras.optimizers.Adam):
 
     def slots(self, variable: keras.Variable | tf.Variable) -> dict[str, keras.Variable]:
         index = self._get_variable_index(variable)
-        return {"momentum": self._momentums[index], "velocity": self._velocities[index]}
+        slots = {"momentum": self._momentums[index], "velocity": self._velocities[index]}
+        if self.use_ema:
+            slots["average"] = self._model_variables_moving_average[index]
+        return slots
+
+    def restart(self, variables: list[keras.Variable]) -> None:
+        """Forgets everything but the number of steps taken."""
+        for variable in variables:
+            for name, slot in self.slots(variable).items():
+                slot.assign(variable if name == "average" else ops.zeros_like(slot))
 
     def update_step(self, gradient: Tensor, variable: tf.Variable, learning_rate: Tensor) -> None:
         slots = self.slots(variable)

@@ -1,26 +1,44 @@
 """The tf.data pipeline. Its order depends on the seed and the step alone, so a run can resume."""
 
 import functools
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 
 def training_batches(
-    crops: np.ndarray, batch_size: int, seed: int, start: int, stop: int
+    pictures: np.ndarray,
+    batch_size: int,
+    seed: int,
+    start: int,
+    stop: int,
+    prepare: Callable[[np.ndarray, int], Any] = lambda clean, step: clean,
 ) -> tf.data.Dataset:
-    """Clean uint8 batches for steps `start` to `stop`. Epochs follow one another without a gap."""
+    """Batches for steps `start` to `stop`. Epochs follow one another without a gap.
+
+    `prepare` turns a step's clean uint8 pictures into an array, or a dictionary of arrays.
+    """
 
     @functools.lru_cache(maxsize=2)
     def epoch_order(epoch: int) -> np.ndarray:
-        return np.random.default_rng([seed, epoch]).permutation(len(crops))
+        return np.random.default_rng([seed, epoch]).permutation(len(pictures))
 
-    def read_batch(step: int) -> np.ndarray:
+    def read_batch(step: int) -> Any:
         positions = range(step * batch_size, (step + 1) * batch_size)
-        return crops[[epoch_order(i // len(crops))[i % len(crops)] for i in positions]]
+        chosen = [epoch_order(i // len(pictures))[i % len(pictures)] for i in positions]
+        return prepare(np.asarray(pictures[chosen]), int(step))
 
-    def batch(step: tf.Tensor) -> tf.Tensor:
-        faces = tf.numpy_function(read_batch, [step], tf.uint8, stateful=False)
-        return tf.ensure_shape(faces, (batch_size, *crops.shape[1:]))
+    first = read_batch(start)
+    specs = [tf.TensorSpec(x.shape, x.dtype) for x in tf.nest.flatten(first)]
+
+    def batch(step: tf.Tensor) -> Any:
+        arrays = tf.numpy_function(
+            lambda step: tf.nest.flatten(read_batch(step)),
+            [step], [spec.dtype for spec in specs], stateful=False,
+        )  # fmt: skip
+        shaped = map(tf.ensure_shape, tf.nest.flatten(arrays), [spec.shape for spec in specs])
+        return tf.nest.pack_sequence_as(first, list(shaped))
 
     return tf.data.Dataset.range(start, stop).map(batch).prefetch(2)

@@ -13,7 +13,7 @@ from facerecon_tf.hardware import describe_hardware
 
 LOSS_INTERVAL = 50
 
-Curves = dict[str, list[float | None]]  # None where a quantity was not measured
+Curves = dict[str, list[float]]
 
 
 @dataclass
@@ -53,7 +53,7 @@ class History:
 
 
 def _columns(rows: list[dict[str, float]]) -> Curves:
-    return {key: [round(x[key], 5) if key in x else None for x in rows] for key in rows[-1]}
+    return {key: [round(x[key], 5) for x in rows] for key in rows[-1]}
 
 
 def _current_commit() -> str | None:

@@ -1,4 +1,4 @@
-"""Steps from a checkpoint to the end, saving on the way."""
+"""Steps from a checkpoint to the end of a stage, saving on the way."""
 
 import math
 import signal
@@ -9,22 +9,21 @@ from contextlib import closing, contextmanager
 from facerecon_tf.errors import FaceReconError
 from facerecon_tf.faces import Faces
 from facerecon_tf.progress import progress
-from facerecon_tf.training.batches import training_batches
 from facerecon_tf.training.history import History
 from facerecon_tf.training.monitor import Monitor
 from facerecon_tf.training.run_folder import Checkpoint
+from facerecon_tf.workers import single_threaded_blas
 
 CHECKPOINT_SECONDS = 60
 
 
-def train_to_the_end(checkpoint: Checkpoint, history: History, faces: Faces) -> None:
+def train_until(last_step: int, checkpoint: Checkpoint, history: History, faces: Faces) -> None:
     trainer, experiment = checkpoint.trainer, checkpoint.experiment
-    crops = faces.splits["train"].crops
-    batches = training_batches(
-        crops, experiment.batch_size, experiment.seed, history.step, experiment.steps
-    )
+    batches = trainer.batches(faces, history.step, last_step)
+    stage_ends = set(experiment.stage_ends())
     step = trainer.compiled_step()
     with (
+        single_threaded_blas(),
         _deferred_signals() as stop_requests,
         closing(Monitor(trainer, faces.splits["validation"], checkpoint.folder)) as monitor,
         progress(experiment.name, experiment.steps, "step", history.step) as bar,
@@ -36,9 +35,10 @@ def train_to_the_end(checkpoint: Checkpoint, history: History, faces: Faces) -> 
             if not math.isfinite(losses["loss"]):
                 raise checkpoint.diverged(history.step + 1)
             history.add_step(losses)
-            is_last = history.step == experiment.steps
+            if is_last := history.step in stage_ends:
+                trainer.end_stage()
             monitor.after_step(history, is_last)
-            bar.set_postfix(loss=f"{losses['loss']:.0f}", refresh=False)
+            bar.set_postfix(loss=f"{losses['loss']:.5g}", refresh=False)
             bar.update()
 
             now, stopping = time.monotonic(), bool(stop_requests)
@@ -46,6 +46,8 @@ def train_to_the_end(checkpoint: Checkpoint, history: History, faces: Faces) -> 
                 history.seconds += now - saved_at
                 saved_at = now
                 checkpoint.save(history)
+            if is_last:
+                checkpoint.save_weights(history)
             if stopping:
                 raise FaceReconError(
                     f"stopped and saved at step {history.step} of {experiment.steps}: "

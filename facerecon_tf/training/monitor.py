@@ -8,8 +8,7 @@ import tensorflow as tf
 from facerecon_tf.evaluation.scores import reconstructions
 from facerecon_tf.faces import Split
 from facerecon_tf.metrics import image_scores
-from facerecon_tf.networks.inference import compile_inference
-from facerecon_tf.networks.models import Model
+from facerecon_tf.networks.models import network_as_model
 from facerecon_tf.training.history import LOSS_INTERVAL, History
 from facerecon_tf.training.trainer import Trainer
 
@@ -22,8 +21,7 @@ class Monitor:
     """Logs the training losses, and losses, scores and pictures of a fixed validation sample."""
 
     def __init__(self, trainer: Trainer, validation: Split, folder: Path) -> None:
-        infer = compile_inference(trainer.network)
-        self._model = Model(lambda hidden, _: infer(hidden))
+        self._model = network_as_model(trainer.network, trainer.experiment)
         self._losses = tf.function(trainer.loss_terms, autograph=False)
         self._obfuscation = trainer.obfuscation
         self._sample = validation.crops[:SAMPLE_SIZE]

@@ -9,19 +9,20 @@ from typing import Any
 import tensorflow as tf
 
 from facerecon_tf import lfw, locations, vgg
+from facerecon_tf.errors import FaceReconError
 from facerecon_tf.evaluation.record import measure_for_record
 from facerecon_tf.evaluation.results import read_record, write_record
 from facerecon_tf.evaluation.scores import Scores, evaluate
-from facerecon_tf.experiments import Experiment
+from facerecon_tf.experiments import CompactExperiment, Experiment
 from facerecon_tf.faces import load_faces
 from facerecon_tf.hardware import dtype_policy, gpu_details
 from facerecon_tf.networks.models import load_model
-from facerecon_tf.networks.paper import paper_network
-from facerecon_tf.networks.weights import save_network
+from facerecon_tf.networks.weights import new_network
 from facerecon_tf.recogniser import Recogniser
 from facerecon_tf.training import monitor
+from facerecon_tf.training.compact_trainer import CompactTrainer
 from facerecon_tf.training.history import History
-from facerecon_tf.training.loop import train_to_the_end
+from facerecon_tf.training.loop import train_until
 from facerecon_tf.training.run_folder import Checkpoint, default_workdir, exclusive_use
 from facerecon_tf.training.trainer import Trainer
 
@@ -34,9 +35,15 @@ class Outcome:
 
 
 def run_experiment(
-    experiment: Experiment, workdir: str | None, data_dir: str | None, vgg_weights: str | None
+    experiment: Experiment,
+    workdir: str | None,
+    data_dir: str | None,
+    vgg_weights: str | None,
+    last_stage: int | None = None,
+    start_from: str | None = None,
 ) -> Outcome:
     """Trains, or resumes. Only the table's settings on LFW earn a record."""
+    last_step = experiment.stage_ends()[:last_stage][-1]
     if gpu_details():
         tf.config.experimental.enable_op_determinism()  # or a resumed run would drift
         tf.config.experimental.enable_tensor_float_32_execution(False)  # it misrounds obfuscations
@@ -62,25 +69,32 @@ def run_experiment(
             vgg.require_original(exact_features)
             judges = exact_features, Recogniser()
 
-        network = paper_network(
-            faces.mean_training_face(), experiment.residual_blocks, policy, experiment.seed
+        network = new_network(experiment, policy, faces.mean_training_face())
+        trainer = (
+            CompactTrainer(network, features, experiment)
+            if isinstance(experiment, CompactExperiment)
+            else Trainer(network, features, experiment)
         )
-        checkpoint = Checkpoint(folder, Trainer(network, features, experiment), experiment, sources)
-        history = checkpoint.restore()
-        if history.step < experiment.steps:
+        checkpoint = Checkpoint(folder, trainer, experiment, sources)
+        history = checkpoint.restore(Path(start_from).expanduser() if start_from else None)
+        if history.step > last_step:
+            raise FaceReconError(f"the run in {folder} is already past --last_stage {last_stage}")
+        if history.step < last_step:
             _announce(folder, history.step, departures)
             history.begin_stage(policy)
-            train_to_the_end(checkpoint, history, faces)
-        save_network(folder / locations.WEIGHTS, network, experiment)
+            train_until(last_step, checkpoint, history, faces)
+        else:
+            checkpoint.save_weights(history)
 
         # Scores are those of the stored float16 weights, which is what users run.
-        model, obfuscation = load_model(folder), checkpoint.trainer.obfuscation
+        model, obfuscation = load_model(folder), trainer.obfuscation
         if judges is None:
             sample = faces.splits["validation"].first(monitor.SAMPLE_SIZE)
             return Outcome(folder, evaluate(model, obfuscation, sample))
         path = folder / locations.RECORD
-        if not path.exists():
-            measured = measure_for_record(model, obfuscation, faces, *judges)
+        if not path.exists() or read_record(path)["steps"] != history.step:
+            is_final = history.step == experiment.steps
+            measured = measure_for_record(model, obfuscation, faces, *judges, is_final)
             write_record(path, {**_provenance(experiment, history), **measured})
         record = read_record(path)
         return Outcome(folder, record["validation"], record)
@@ -88,7 +102,7 @@ def run_experiment(
 
 def _announce(folder: Path, step: int, departures: list[str]) -> None:
     start = f"Resuming after step {step}" if step else "Training"
-    kind = "This is a full run: it ends by scoring all three splits for its record."
+    kind = "This is a full run: it ends by scoring the weights for its record."
     if departures:
         kind = f"No result record: this run departs from the table in {', '.join(departures)}."
     print(f"{start} in {folder}", kind, sep="\n", file=sys.stderr)

@@ -10,11 +10,11 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from facerecon_tf import lfw, locations
-from facerecon_tf.archives import damaged, read_archive, write_archive
+from facerecon_tf.archives import Arrays, damaged, read_archive, write_archive
 from facerecon_tf.errors import FaceReconError
-from facerecon_tf.experiments import Experiment
+from facerecon_tf.experiments import COMPACT, Experiment
 from facerecon_tf.files import remove_partial_files
-from facerecon_tf.networks.weights import assign_all, named_weights
+from facerecon_tf.networks.weights import assign_all, named_weights, save_network, stored_weights
 from facerecon_tf.training.history import History
 from facerecon_tf.training.trainer import Trainer
 
@@ -60,31 +60,37 @@ class Checkpoint:
         # A loss is computed before its update, so it can be finite when the weights are not.
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise self.diverged(history.step)
-        arrays |= {f"losses/{name}": np.array(x, np.float32) for name, x in history.losses.items()}
-        header = {
-            "experiment": vars(self.experiment),
-            "sources": self.sources,
-            "history": {**vars(history), "losses": list(history.losses)},
-        }
-        write_archive(self.path, header, arrays)
+        self._write(self.path, history, arrays)
 
-    def restore(self) -> History:
-        """Loads the folder's checkpoint into the trainer, if there is one."""
-        if not self.path.exists():
-            if any((self.folder / x).exists() for x in (locations.WEIGHTS, locations.RECORD)):
-                raise FaceReconError(
-                    f"{self.folder} holds a finished run without its checkpoint: "
-                    "move or delete that folder, or choose another --workdir"
-                )
+    def save_weights(self, history: History) -> None:
+        """At the end of a stage. Until the last, the file also holds what the next one needs."""
+        path, network = self.folder / locations.WEIGHTS, self.trainer.network
+        if history.step < self.experiment.steps:
+            self._write(path, history, stored_weights(network))
+        else:
+            save_network(path, network, self.experiment)
+
+    def restore(self, start_from: Path | None = None) -> History:
+        """Loads the folder's checkpoint into the trainer, or else the weights of a stage."""
+        if self.path.exists():
+            history, arrays = self._read(self.path)
+            assign_all(self._variables(), arrays, self.path)
+            return history
+        if any((self.folder / x).exists() for x in (locations.WEIGHTS, locations.RECORD)):
+            raise FaceReconError(
+                f"{self.folder} holds a finished run without its checkpoint: "
+                "move or delete that folder, or choose another --workdir"
+            )
+        if start_from is None:
             return History()
-        header, arrays = read_archive(self.path)
-        try:
-            losses = {x: arrays[f"losses/{x}"].tolist() for x in header["history"]["losses"]}
-            history = History(**{**header["history"], "losses": losses})
-            self._refuse_other_settings(header["experiment"], header["sources"], history.step)
-        except (KeyError, TypeError) as error:
-            raise damaged(self.path) from error
-        assign_all(self._variables(), arrays, self.path)
+        history, arrays = self._read(start_from)
+        if history.step not in self.experiment.stage_ends()[:-1]:
+            raise _no_stage(start_from)
+        network, optimizer = self.trainer.network, self.trainer.optimizer
+        assign_all(named_weights(network), arrays, start_from)
+        optimizer.restart(network.trainable_weights)
+        optimizer.iterations.assign(history.step)
+        self.save(history)
         return history
 
     def diverged(self, step: int) -> FaceReconError:
@@ -93,19 +99,41 @@ class Checkpoint:
             f"kept in {self.folder}: try a lower --learning_rate in a new --workdir"
         )
 
-    def _refuse_other_settings(self, stored: dict, sources: dict, step: int) -> None:
+    def _write(self, path: Path, history: History, arrays: Arrays) -> None:
+        losses = {f"losses/{name}": np.array(x, np.float32) for name, x in history.losses.items()}
+        header = {
+            "experiment": vars(self.experiment),
+            "sources": self.sources,
+            "history": {**vars(history), "losses": list(history.losses)},
+        }
+        write_archive(path, header, arrays | losses)
+
+    def _read(self, path: Path) -> tuple[History, Arrays]:
+        header, arrays = read_archive(path)
+        if "history" not in header and path != self.path:
+            raise _no_stage(path)
+        try:
+            losses = {x: arrays[f"losses/{x}"].tolist() for x in header["history"]["losses"]}
+            history = History(**{**header["history"], "losses": losses})
+            self._refuse_other_settings(path, header["experiment"], header["sources"], history.step)
+        except (KeyError, TypeError) as error:
+            raise damaged(path) from error
+        return history, arrays
+
+    def _refuse_other_settings(self, path: Path, stored: dict, sources: dict, step: int) -> None:
         wanted = vars(self.experiment)
-        # The rate is constant, so a run may go on for longer, unless a record describes it.
-        if wanted["steps"] >= step and not (self.folder / locations.RECORD).exists():
+        # The paper's rate is constant, so its runs may go on, unless a record describes them.
+        is_open_ended = wanted["name"] != COMPACT and not (self.folder / locations.RECORD).exists()
+        if is_open_ended and wanted["steps"] >= step:
             stored = {**stored, "steps": wanted["steps"]}
         differences = [
             f"--{'experiment' if key == 'name' else key} {stored[key]}"
             for key in wanted
-            if stored[key] != wanted[key]
+            if stored.get(key, wanted[key]) != wanted[key]
         ] or [f"another {flag}" for flag, digest in self.sources.items() if sources[flag] != digest]
         if differences:
             raise FaceReconError(
-                f"{self.folder} holds a run with {', '.join(differences)}: "
+                f"{path} holds a run with {', '.join(differences)}: "
                 "use the same settings to resume it, or choose another --workdir"
             )
 
@@ -119,3 +147,9 @@ class Checkpoint:
             for slot, variable in optimizer.slots(weight).items()
         }
         return {**weights, **slots, "adam/iterations": optimizer.iterations}
+
+
+def _no_stage(path: Path) -> FaceReconError:
+    return FaceReconError(
+        f"--start_from takes the weights of an unfinished run, which {path} is not"
+    )

@@ -1,4 +1,4 @@
-"""The paper's training step."""
+"""The training step, with the paper's inputs, losses and optimiser."""
 
 from collections.abc import Callable
 
@@ -7,10 +7,12 @@ import tensorflow as tf
 from keras import ops
 
 from facerecon_tf.experiments import Experiment
+from facerecon_tf.faces import Faces
 from facerecon_tf.losses import perceptual_loss, pixel_loss
 from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.tensors import Tensor, obfuscate_tensor
 from facerecon_tf.training.adam import FusedAdam
+from facerecon_tf.training.batches import training_batches
 
 ADAM_EPSILON = 1e-8  # the paper's; Keras's default is 1e-7
 
@@ -26,38 +28,37 @@ class Trainer(keras.Model):
         super().__init__(dtype="float32")
         self.network = network
         self.features = features
-        self.obfuscation = Obfuscation.parse(experiment.obfuscation)
-        self.loss_weights_by_term = {
-            "pixel": {"pixel": 1.0},
-            "perceptual": {"perceptual": 1.0},
-            "combined": {"pixel": experiment.rho, "perceptual": 1.0},  # paper, section 5.3
-        }[experiment.loss]
-        self.compile(FusedAdam(experiment.learning_rate, epsilon=ADAM_EPSILON), jit_compile=False)
+        self.experiment = experiment
+        self.obfuscation = Obfuscation.parse(experiment.scored_on)
+        self.compile(self._make_optimizer(), jit_compile=False)
         self.optimizer.build(network.trainable_weights)
 
-    def call(self, truth: Tensor, training: bool = False) -> Tensor:
-        hidden = obfuscate_tensor(ops.cast(truth, "float32"), self.obfuscation)
+    def call(self, batch: Tensor, training: bool = False) -> Tensor:
+        hidden = obfuscate_tensor(ops.cast(batch, "float32"), self.obfuscation)
         return self.network(hidden, training=training)
 
-    def train_step(self, truth: Tensor) -> Losses:
+    def truth_in(self, batch: Tensor) -> Tensor:
+        return batch
+
+    def train_step(self, batch: Tensor) -> Losses:
         weights = self.network.trainable_weights
         with tf.GradientTape() as tape:
-            losses = self.loss_terms(truth, self.call(truth, training=True))
+            losses = self.loss_terms(self.truth_in(batch), self.call(batch, training=True))
             # Gradients are summed across replicas.
             share = losses["loss"] / tf.distribute.get_strategy().num_replicas_in_sync
         self.optimizer.apply(tape.gradient(share, weights), weights)
         return losses
 
-    def test_step(self, truth: Tensor) -> Losses:
-        return self.loss_terms(truth, self.call(truth))
+    def test_step(self, batch: Tensor) -> Losses:
+        return self.loss_terms(self.truth_in(batch), self.call(batch))
 
     def compiled_step(self) -> Callable[[Tensor], Losses]:
         """`train_step` as one graph. `fit` is no use: it fails on several workers."""
         strategy = self.distribute_strategy
 
         @tf.function(autograph=False)
-        def step(truth: Tensor) -> Losses:
-            losses = strategy.run(self.train_step, (truth,))
+        def step(batch: Tensor) -> Losses:
+            losses = strategy.run(self.train_step, (batch,))
             return {name: strategy.reduce("mean", x, axis=None) for name, x in losses.items()}
 
         return step
@@ -65,8 +66,26 @@ class Trainer(keras.Model):
     def loss_terms(self, truth: Tensor, output: Tensor) -> Losses:
         """The batch's `loss`, and each term before it is weighted."""
         truth, output = ops.cast(truth, "float32"), ops.cast(output, "float32")
-        terms = {"pixel": ops.mean(pixel_loss(truth, output))}
-        if "perceptual" in self.loss_weights_by_term:
-            terms["perceptual"] = ops.mean(perceptual_loss(self.features, truth, output))
-        total = sum(weight * terms[name] for name, weight in self.loss_weights_by_term.items())
-        return {"loss": total, **terms}
+        terms = {"pixel": pixel_loss(truth, output)}
+        if self.experiment.uses_vgg:
+            terms["perceptual"] = perceptual_loss(self.features, truth, output)
+        return {"loss": self.weighted_loss(terms), **{k: ops.mean(x) for k, x in terms.items()}}
+
+    def weighted_loss(self, terms: Losses) -> Tensor:
+        """From each face's terms to the batch's loss."""
+        weights = {
+            "pixel": {"pixel": 1.0},
+            "perceptual": {"perceptual": 1.0},
+            "combined": {"pixel": self.experiment.rho, "perceptual": 1.0},  # paper, section 5.3
+        }[self.experiment.loss]
+        return sum(weight * ops.mean(terms[name]) for name, weight in weights.items())
+
+    def batches(self, faces: Faces, start: int, stop: int) -> tf.data.Dataset:
+        run = self.experiment
+        return training_batches(faces.splits["train"].crops, run.batch_size, run.seed, start, stop)
+
+    def end_stage(self) -> None:
+        """The paper's runs have one stage, and end with their last step's weights."""
+
+    def _make_optimizer(self) -> FusedAdam:
+        return FusedAdam(self.experiment.learning_rate, epsilon=ADAM_EPSILON)

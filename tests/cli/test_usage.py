@@ -17,7 +17,7 @@ def test_help_shows_only_that_commands_flags(facerecon):
 
 def test_list(facerecon):
     rows = {x["name"]: x for x in json.loads(facerecon("list", "--json")[1])["experiments"]}
-    assert len(rows) == 12
+    assert len(rows) == 13
     assert rows["pixelate8_combined"]["has_weights"] is True
     assert rows["blur6_perceptual"]["has_weights"] is False
     assert rows["blur6_perceptual"]["obfuscation"] == "blur:6"

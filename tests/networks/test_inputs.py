@@ -11,7 +11,7 @@ from facerecon_tf.obfuscation import Obfuscation
 def test_a_clean_face_is_unchanged_and_a_jpeg_gets_closer_to_it(portraits, text):
     obfuscation = Obfuscation.parse(text)
     for clean in obfuscation.apply(portraits):
-        assert np.array_equal(as_in_training(clean, obfuscation, obfuscation), clean)
+        assert np.array_equal(as_in_training(clean[None], obfuscation, obfuscation)[0], clean)
         jpeg = cv2.imdecode(cv2.imencode(".jpg", clean, [cv2.IMWRITE_JPEG_QUALITY, 75])[1], 1)
-        restored = as_in_training(jpeg, obfuscation, obfuscation)
+        [restored] = as_in_training(jpeg[None], obfuscation, obfuscation)
         assert psnr(clean, restored) > psnr(clean, jpeg) + 1

@@ -11,7 +11,8 @@ from facerecon_tf import FaceReconError, locations, obfuscate, reconstruct
 from facerecon_tf.images import read_picture, resize
 from facerecon_tf.metrics import psnr
 from facerecon_tf.networks.face_prior import FacePrior
-from facerecon_tf.networks.linear import ROUNDING_VARIANCE, LinearEstimator
+from facerecon_tf.networks.linear import LinearEstimator
+from facerecon_tf.networks.wiener import ROUNDING_VARIANCE
 from facerecon_tf.obfuscation import Obfuscation
 
 
@@ -38,7 +39,7 @@ def test_is_the_posterior_mean_for_a_separable_prior(text):
 
     dct = np.kron(*(fft.dct(np.eye(n), axis=0, norm="ortho") for n in (height, width)))
     covariance = dct.T * prior.at_size(height, width).power[0].ravel() @ dct
-    operator = np.kron(obfuscation.matrix(height), obfuscation.matrix(width))
+    operator = np.kron(*obfuscation.matrices(height, width))
     observed = operator @ covariance @ operator.T + ROUNDING_VARIANCE * np.eye(height * width)
     expected = 128 + covariance @ operator.T @ np.linalg.solve(
         observed, hidden.reshape(-1, 3) - 128.0

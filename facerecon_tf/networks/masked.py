@@ -1,0 +1,94 @@
+"""The linear estimate where only part of a rectangle was obfuscated, by conjugate gradients."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import fft
+
+from facerecon_tf.networks.face_prior import FacePrior
+from facerecon_tf.networks.wiener import ROUNDING_VARIANCE, Wiener, along_both
+
+_ITERATIONS = 150
+_TOLERANCE = 1e-12  # past it, float32 error would grow without bound
+# The unmasked filter is the preconditioner. Tuned for the true, low noise, it would be so wrong
+# at the mask's edge that the iterations took many times as long.
+_PRECONDITIONER_NOISE = 30
+
+Linear = Callable[[np.ndarray], np.ndarray]
+
+
+class MaskedWiener(Wiener):
+    """Pixels outside `mask` are the photo's own, and those inside are of `A X Bᵀ`."""
+
+    def __init__(
+        self, prior: FacePrior, down: np.ndarray, across: np.ndarray, mask: np.ndarray
+    ) -> None:
+        super().__init__(prior, down, across)
+        self._inside = mask.astype(np.float32)
+        self._rows, self._columns = _inner_rectangle(mask)
+        self._inner = Wiener(prior, down[self._rows], across[self._columns])
+        self._cosines = [
+            fft.dct(np.eye(n, dtype=np.float32), axis=0, norm="ortho") for n in mask.shape
+        ]
+        self._precision = (1 / prior.power).astype(np.float32)
+
+    def solve(
+        self, hidden: np.ndarray, noise: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        start, noise = self._inner.solve(hidden[..., self._rows, self._columns], noise)
+        inside, down, across = self._inside, self.down.operator, self.across.operator
+        weights = inside / np.maximum(noise, ROUNDING_VARIANCE)[..., None, None]
+
+        def misfit_gradient(misfit: np.ndarray, deviation: np.ndarray) -> np.ndarray:
+            spectrum = along_both(self._cosines[0], deviation, self._cosines[1]) * self._precision
+            from_prior = along_both(self._cosines[0].T, spectrum, self._cosines[1].T)
+            return inside * (along_both(down.T, weights * misfit, across.T) + from_prior)
+
+        start = hidden + inside * (start - hidden)
+        change = _conjugate_gradients(
+            lambda step: misfit_gradient(along_both(down, step, across), step),
+            self._preconditioner(noise),
+            -misfit_gradient(along_both(down, start, across) - hidden, start - self.mean),
+        )
+        return start + change, noise
+
+    def _preconditioner(self, noise: np.ndarray) -> Linear:
+        tempered = noise[..., None, None] + _PRECONDITIONER_NOISE
+        doubt = np.repeat(self.variance[None], len(noise), axis=0)
+        doubt[..., : self.signal.shape[1], : self.signal.shape[2]] /= 1 + self.signal / tempered
+        down, across = self.down.basis, self.across.basis
+        return lambda residual: (
+            self._inside * along_both(down, doubt * along_both(down.T, residual, across.T), across)
+        )
+
+
+def _inner_rectangle(mask: np.ndarray) -> tuple[slice, slice]:
+    """The largest rectangle inside a convex mask that is symmetric about its middle row."""
+    height = len(mask)
+    widths = mask[: (height + 1) // 2].sum(axis=1)
+    top = int(np.argmax(widths * (height - 2 * np.arange(len(widths)))))
+    left = int(np.argmax(mask[top]))
+    return slice(top, height - top), slice(left, left + int(widths[top]))
+
+
+def _conjugate_gradients(matrix: Linear, preconditioner: Linear, target: np.ndarray) -> np.ndarray:
+    """Solves each plane's system separately."""
+
+    def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return np.einsum("...yx,...yx->...", a, b)[..., None, None] + np.float32(1e-20)
+
+    solution, residual = np.zeros_like(target), target
+    direction = preconditioner(residual)
+    size = dot(residual, direction)
+    negligible = size * _TOLERANCE
+    for _ in range(_ITERATIONS):
+        if not (unsolved := size > negligible).any():
+            break
+        effect = matrix(direction)
+        step = unsolved * size / dot(direction, effect)
+        solution += step * direction
+        residual = residual - step * effect
+        steepest = preconditioner(residual)
+        size, previous = dot(residual, steepest), size
+        direction = steepest + unsolved * size / previous * direction
+    return solution

@@ -1,0 +1,120 @@
+"""The compact model around its network: what the network is told, and what it may change."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from facerecon_tf.images import FACE_SIZE
+from facerecon_tf.networks.face_prior import FacePrior
+from facerecon_tf.networks.linear import Estimates, LinearEstimator
+from facerecon_tf.networks.wiener import Axis
+
+_BAND_STARTS = (0, 3, 5, 7, 10, 14, 19, 26, 36, 50)  # DCT frequencies
+KEPT_SIZE = 2 * len(_BAND_STARTS) ** 2
+
+# The spectrum of the refiner's errors, as a share of the faces' own.
+_ERROR_SHARE = 0.05
+_HALF_SEEN_GAIN = 0.02
+
+_CLIPPING_UNSEEN = 0.5  # a mean squared error
+_RANGE_ROUNDS = 40
+_RANGE_STEP = 1.8  # alternating projections converge for any step under 2, and faster near it
+
+Inputs = dict[str, np.ndarray]
+
+
+class Consistency(NamedTuple):
+    """Takes from a change whatever would show if the face were obfuscated again.
+
+    That is the linear estimate again, with the refined face as its prior mean. The fields are
+    arrays or tensors, so that training and inference share this step.
+    """
+
+    observe_down: Any
+    observe_across: Any
+    gains: Any
+    synthesise_down: Any
+    synthesise_across: Any
+
+    @classmethod
+    def of(cls, estimates: Estimates) -> "Consistency":
+        wiener = estimates.wiener
+        return cls(
+            wiener.down.observation, wiener.across.observation.T,
+            wiener.gains(estimates.noise / _ERROR_SHARE),
+            wiener.down.synthesis, wiener.across.synthesis.T,
+        )  # fmt: skip
+
+    def allowed(self, change: Any) -> Any:
+        shown = self.gains * (self.observe_down @ change @ self.observe_across)
+        return change - self.synthesise_down @ shown @ self.synthesise_across
+
+
+def refiner_inputs(estimates: Estimates) -> Inputs:
+    """The estimates at 112 px, where they are most in doubt, and which frequencies survived."""
+    wiener = estimates.wiener
+    doubt = estimates.mask * (_doubt(wiener.down)[:, None] + _doubt(wiener.across)) / 2
+    kept = wiener.signal / (wiener.signal + estimates.noise[..., None, None])
+    kept = _bands(wiener.down) @ kept @ _bands(wiener.across).T
+    return {
+        "estimate": _resized(estimates.planes, FACE_SIZE, FACE_SIZE),
+        "doubt": np.repeat(_resized(doubt[None], FACE_SIZE, FACE_SIZE), len(kept), axis=0),
+        "kept": np.stack([kept[:, 0], kept[:, 1:].mean(axis=1)], axis=1).reshape(len(kept), -1),
+    }
+
+
+class CompactEstimator(LinearEstimator):
+    """The linear estimate at the crop's own resolution, refined at 112 px."""
+
+    def __init__(self, prior: FacePrior, refine: Callable[[Inputs], np.ndarray]) -> None:
+        super().__init__(prior.faceless())
+        self._refine = refine
+
+    def _finish(self, estimates: Estimates) -> np.ndarray:
+        change = _resized(self._refine(refiner_inputs(estimates)), *estimates.mask.shape)
+        consistency = Consistency.of(estimates)
+        faces = estimates.planes + consistency.allowed(change)
+        if not estimates.mask.all():
+            faces = np.where(estimates.mask, faces, estimates.planes)
+        for face, gains in zip(faces, consistency.gains, strict=True):
+            self._bring_into_range(face, consistency._replace(gains=gains))
+        return faces
+
+    def _bring_into_range(self, face: np.ndarray, consistency: Consistency) -> None:
+        """Clipping to [0, 255] would show in the obfuscation, so nearby pixels make up for it."""
+        axes = self._prior.colour_axes.astype(np.float32)
+        for _ in range(_RANGE_ROUNDS):
+            colours = axes @ face.reshape(3, -1)
+            clipped_off = colours - colours.clip(0, 255)
+            if np.vdot(clipped_off, clipped_off) < _CLIPPING_UNSEEN * face.size:
+                return
+            face -= _RANGE_STEP * consistency.allowed((axes.T @ clipped_off).reshape(face.shape))
+
+
+def _doubt(axis: Axis) -> np.ndarray:
+    """Each pixel's unobserved variance, with a mean of 1. It shows where a mosaic's grid lies."""
+    unseen = np.ones(len(axis.basis), np.float32)
+    unseen[: len(axis.gains)] = 1 / (1 + (axis.gains / _HALF_SEEN_GAIN) ** 2)
+    variance = axis.basis**2 @ unseen
+    return variance / variance.mean()
+
+
+def _bands(axis: Axis) -> np.ndarray:
+    """Averages a value per coefficient over each band of frequencies."""
+    frequencies = axis.frequencies[: len(axis.gains), :FACE_SIZE].T
+    ends = (*_BAND_STARTS[1:], FACE_SIZE)
+    return np.stack(
+        [frequencies[a:b].sum(axis=0) / (b - a) for a, b in zip(_BAND_STARTS, ends, strict=True)]
+    )
+
+
+def _resized(planes: np.ndarray, height: int, width: int) -> np.ndarray:
+    if planes.shape[-2:] == (height, width):
+        return planes
+    shrinks = height * width < planes.shape[-2] * planes.shape[-1]
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
+    flat = planes.reshape(-1, *planes.shape[-2:])
+    resized = np.stack([cv2.resize(plane, (width, height), interpolation=method) for plane in flat])
+    return resized.reshape(*planes.shape[:-2], height, width)
