@@ -1,5 +1,6 @@
 # DATA_DIR and VGG_WEIGHTS name local copies; without them both are downloaded on first use.
-# STEPS shortens a run. FLAGS goes to `facerecon train` as it is.
+# STEPS shortens a run. FLAGS goes to `facerecon train`, or to a benchmark, as it is.
+# LONDON_DIR adds the Face Research Lab London Set to the benchmarks.
 PYTHON ?= python3
 VENV ?= .venv
 EXTRAS ?= audit,dev
@@ -7,24 +8,29 @@ EXTRAS ?= audit,dev
 EXPERIMENTS := $(shell tail -n +2 experiments/experiments.csv | cut -d, -f1)
 RUN := $(VENV)/bin/python -m
 INSTALLED := $(VENV)/.installed
-TRAIN_FLAGS = $(if $(DATA_DIR),--data_dir "$(DATA_DIR)") \
+DATA_FLAG = $(if $(DATA_DIR),--data_dir "$(DATA_DIR)")
+TRAIN_FLAGS = $(DATA_FLAG) \
 	$(if $(VGG_WEIGHTS),--vgg_weights "$(VGG_WEIGHTS)") $(if $(STEPS),--steps $(STEPS)) $(FLAGS)
 
-.PHONY: help demo test lint tensorboard benchmark linear $(EXPERIMENTS)
+.PHONY: help demo test lint tensorboard benchmark benchmark-speed benchmark-compact \
+	benchmark-photos linear baselines $(EXPERIMENTS)
 
 help:
 	@echo "make demo         reconstruct two pixelated portraits into demo.png"
 	@echo "make test         run the tests"
 	@echo "make lint         run ruff and mypy"
 	@echo "make tensorboard  watch the runs"
-	@echo "make benchmark    time training and inference beside plain Keras and PyTorch"
+	@echo "make benchmark    all of benchmark-speed, benchmark-compact and benchmark-photos"
+	@echo "make baselines    score linear and bicubic, into experiments/results"
 	@echo "make linear       fit the linear model again, into runs/linear.npz"
 	@echo "make EXPERIMENT   train, or resume, one of:"
 	@printf '  %s\n' $(EXPERIMENTS)
 
+# Tests redact with deface, whose own requirements would replace the headless OpenCV.
 $(INSTALLED): setup.py
 	$(PYTHON) -m venv $(VENV)
 	$(RUN) pip install --editable ".[$(EXTRAS)]"
+	$(if $(findstring dev,$(EXTRAS)),$(RUN) pip install --no-deps deface)
 	touch $@
 
 # exec, so that a SIGTERM sent to make reaches the training and not just its shell.
@@ -32,7 +38,10 @@ $(EXPERIMENTS): $(INSTALLED)
 	exec $(RUN) facerecon_tf train --experiment $@ $(strip $(TRAIN_FLAGS))
 
 linear: $(INSTALLED)
-	$(RUN) experiments.fit_linear --output runs/linear.npz $(if $(DATA_DIR),--data_dir "$(DATA_DIR)")
+	$(RUN) experiments.fit_linear --output runs/linear.npz $(DATA_FLAG)
+
+baselines: $(INSTALLED)
+	$(RUN) experiments.score_baselines $(DATA_FLAG)
 
 demo: $(INSTALLED)
 	$(RUN) facerecon_tf demo --output demo.png
@@ -48,6 +57,12 @@ lint: $(INSTALLED)
 tensorboard: $(INSTALLED)
 	exec $(RUN) tensorboard.main --logdir runs
 
-benchmark: $(INSTALLED)
+benchmark: benchmark-speed benchmark-compact benchmark-photos
+
+benchmark-compact benchmark-photos: benchmark-%: $(INSTALLED)
+	$(RUN) experiments.benchmarks.$* $(DATA_FLAG) \
+		$(if $(LONDON_DIR),--london_dir "$(LONDON_DIR)") $(FLAGS)
+
+benchmark-speed: $(INSTALLED)
 	$(RUN) pip install --quiet --editable ".[benchmark]"
 	$(RUN) experiments.benchmarks.speed $(if $(VGG_WEIGHTS),--vgg_weights "$(VGG_WEIGHTS)")

@@ -1,20 +1,19 @@
-"""The two Python functions."""
+"""The Python functions."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from facerecon_tf.errors import FaceReconError, UsageError
+from facerecon_tf.errors import UsageError
 from facerecon_tf.experiments import COMPACT
-from facerecon_tf.filters import Filter
-from facerecon_tf.images import FACE_SIZE, MAX_PIXELS
-from facerecon_tf.networks.inputs import as_in_training, resize_all
-from facerecon_tf.networks.models import load_model
+from facerecon_tf.images import MAX_PIXELS
+from facerecon_tf.networks.inputs import reconstruct_crops
 from facerecon_tf.obfuscation import Obfuscation
-
-# How far an obfuscation's size may be from a network's own. A grid's error adds up across a face.
-_GRID_TOLERANCE, _BLUR_TOLERANCE = 0.01, 0.03
+from facerecon_tf.photos.box import Box
+from facerecon_tf.photos.editing import with_regions_reconstructed
+from facerecon_tf.photos.regions import Region, find_regions
 
 
 def obfuscate(faces: np.ndarray, obfuscation: str) -> np.ndarray:
@@ -35,19 +34,29 @@ def reconstruct(
     `pixelate:8`, and refuse what they were not trained for.
     """
     hidden, applied = _checked(hidden), Obfuscation.parse(obfuscation)
-    height, width = hidden.shape[-3:-1]
-    faces = hidden.reshape(-1, height, width, 3)
-    chosen = load_model(model or COMPACT)
-    if chosen.trained_for is None:
-        return chosen.reconstruct(faces, applied).reshape(hidden.shape)
-    if not _fits(chosen.trained_for, applied, height, width):
-        raise FaceReconError(
-            f"{model} undoes {chosen.trained_for} on a {FACE_SIZE} px face, not {applied} on a "
-            f"{width}x{height} crop: use the model {COMPACT}, which takes any"
-        )
-    inputs = as_in_training(faces, applied, chosen.trained_for)
-    estimates = chosen.reconstruct(inputs, chosen.trained_for)
-    return resize_all(estimates, width, height).reshape(hidden.shape)
+    crops = hidden.reshape(-1, *hidden.shape[-3:])
+    return reconstruct_crops(crops, applied, model or COMPACT).reshape(hidden.shape)
+
+
+def reconstruct_photo(
+    photo: np.ndarray,
+    obfuscation: str | None = None,
+    box: Sequence[int] | None = None,
+    model: str | Path | None = None,
+) -> tuple[np.ndarray, list[Region]]:
+    """Finds the pixelated or blurred regions of a uint8 RGB photo, and estimates what they hide.
+
+    Returns a copy with those pasted in, and the regions, each with a `box` as (x, y, w, h) and an
+    `obfuscation`. Giving `box` replaces the search, and giving `obfuscation` the fit.
+    """
+    if (photo := _checked(photo)).ndim != 3:
+        raise UsageError(f"expected one photo, of shape (H, W, 3), got shape {photo.shape}")
+    regions = find_regions(
+        np.ascontiguousarray(photo),
+        None if box is None else Box.parse(",".join(map(str, box))),
+        None if obfuscation is None else Obfuscation.parse(obfuscation),
+    )
+    return with_regions_reconstructed(photo, regions, model), regions
 
 
 def _checked(images: np.ndarray) -> np.ndarray:
@@ -61,20 +70,3 @@ def _checked(images: np.ndarray) -> np.ndarray:
     if math.prod(images.shape[-3:-1]) > MAX_PIXELS:
         raise UsageError(f"an image may have at most {MAX_PIXELS // 10**6} megapixels")
     return images
-
-
-def _fits(trained_for: Obfuscation, applied: Obfuscation, height: int, width: int) -> bool:
-    def same(own: Filter, other: Filter, side: int) -> bool:
-        tolerance = _GRID_TOLERANCE if own.kind == "pixelate" else _BLUR_TOLERANCE
-        size, offset = other.size * FACE_SIZE / side, other.offset * FACE_SIZE / side
-        return (
-            (own.kind, own.sample, own.edge) == (other.kind, other.sample, other.edge)
-            and math.isclose(size, own.size, rel_tol=tolerance)
-            and abs(offset - own.offset) <= 0.5
-        )
-
-    return (
-        applied.ellipse == trained_for.ellipse
-        and same(trained_for.across, applied.across, width)
-        and same(trained_for.down, applied.down, height)
-    )

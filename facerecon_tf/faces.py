@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from facerecon_tf import lfw, locations
 from facerecon_tf.errors import FaceReconError
 from facerecon_tf.files import atomic_write, remove_partial_files
-from facerecon_tf.images import FACE_SHAPE, picture_files, read_picture
+from facerecon_tf.images import FACE_SHAPE, files_below, has_picture_name, read_picture
 from facerecon_tf.progress import progress
 
 _CACHE_VERSION = 1  # raise it when `read_crop` or `read_photo` changes
@@ -59,7 +59,9 @@ def load_faces(data_dir: str | Path | None = None) -> Faces:
             f"{data_dir} is not a folder: give --data_dir a folder of faces, "
             "or leave it out to download LFW"
         )
-    paths = sorted(picture_files(folder), key=lambda path: _sha256(path.name))
+    paths = sorted(
+        filter(has_picture_name, files_below(folder)), key=lambda path: _sha256(path.name)
+    )
     if len(paths) < len(lfw.SPLIT_SIZES):
         raise FaceReconError(
             f"{data_dir} holds {len(paths)} pictures: give --data_dir a folder with at least 3"

@@ -7,8 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 # How a blur continues the picture past its edge, as numpy.pad's modes.
-EDGES = {"reflect": "symmetric", "mirror": "reflect", "clamp": "edge", "black": "constant"}
-SAMPLES = ("mean", "corner", "centre", "linear", "triangle")
+# With `photo` a region's blur takes in the pixels around it, and reflects at the photo's edge.
+EDGES = {
+    "reflect": "symmetric", "mirror": "reflect", "clamp": "edge", "black": "constant",
+    "photo": "symmetric",
+}  # fmt: skip
+SAMPLES = ("mean", "corner", "centre", "linear", "triangle", "area")
 
 _GAUSSIAN_REACH = 4.0  # in σ, as in scipy.ndimage
 _EXPONENTIAL_REACH = 8.0
@@ -45,15 +49,17 @@ def _centred_box(side: float) -> Kernel:
 class Blur:
     kernel: Callable[[float], Kernel]
     edge: str  # unless another is named
+    spread_per_size: float  # the standard deviation of all its passes
+    smallest: float = 1
     passes: int = 1
 
 
 BLURS = {
-    "blur": Blur(_gaussian, "reflect"),
-    "box": Blur(_box, "mirror"),
-    "box2": Blur(_centred_box, "reflect", passes=2),
-    "box3": Blur(_centred_box, "clamp", passes=3),
-    "exponential": Blur(_exponential, "clamp"),
+    "blur": Blur(_gaussian, "reflect", 1, smallest=0.1),
+    "box": Blur(_box, "mirror", 12**-0.5),
+    "box2": Blur(_centred_box, "reflect", 6**-0.5, passes=2),
+    "box3": Blur(_centred_box, "clamp", 0.5, passes=3),
+    "exponential": Blur(_exponential, "clamp", 1, smallest=0.1),
 }
 KINDS = ("pixelate", *BLURS)
 
@@ -77,6 +83,11 @@ class Filter:
             signal = _correlate(signal, blur.kernel(self.size), self.edge or blur.edge)
         return signal
 
+    @property
+    def spread(self) -> float:
+        """About how far a pixel is smeared: a standard deviation."""
+        return self.size * BLURS["box" if self.kind == "pixelate" else self.kind].spread_per_size
+
     def matrix(self, length: int) -> np.ndarray:
         return self(np.eye(length)).T
 
@@ -89,6 +100,10 @@ class Filter:
 
     def _pixelate(self, signal: np.ndarray) -> np.ndarray:
         length = signal.shape[-1]
+        if self.sample == "area":
+            lines = np.arange(self.offset, length - 1e-6, self.size)
+            blocks, pixels = np.union1d(lines[lines > 1e-6], [0, length]), np.arange(length + 1)
+            return _rebin(_rebin(signal, pixels, blocks), blocks, pixels)
         starts = self.block_starts(length)
         widths = np.diff(starts, append=length)
         if self.sample == "mean":
@@ -103,6 +118,14 @@ class Filter:
                 reach = self.size if self.sample == "triangle" else 1
                 colours = _interpolate(signal, centres, reach)
         return np.repeat(colours, widths, axis=-1)
+
+
+def _rebin(values: np.ndarray, edges: np.ndarray, new_edges: np.ndarray) -> np.ndarray:
+    """The means of a step function between other edges."""
+    areas = np.cumsum(values * np.diff(edges), axis=-1)
+    bins = (np.searchsorted(edges, new_edges) - 1).clip(0)
+    integral = areas[..., bins] - values[..., bins] * (edges[bins + 1] - new_edges)
+    return np.diff(integral, axis=-1) / np.diff(new_edges)
 
 
 def _interpolate(signal: np.ndarray, centres: np.ndarray, reach: float) -> np.ndarray:
@@ -121,8 +144,8 @@ def _correlate(signal: np.ndarray, kernel: Kernel, edge: str) -> np.ndarray:
     length = signal.shape[-1]
     offsets, weights = kernel
     # Taps that reach further than the picture is long repeat nearer ones, which bounds the cost.
-    if edge in ("reflect", "mirror"):
-        half_period = length if edge == "reflect" else max(length - 1, 1)
+    if EDGES[edge] in ("symmetric", "reflect"):
+        half_period = length if EDGES[edge] == "symmetric" else max(length - 1, 1)
         offsets = (offsets + half_period) % (2 * half_period) - half_period
     offsets = offsets.clip(-length, length)
     reach = int(np.abs(offsets).max())

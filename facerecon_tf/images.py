@@ -49,14 +49,30 @@ class Picture:
     colour_profile: bytes | None = None
 
 
-def picture_files(folder: Path) -> list[Path]:
-    """Every file below `folder` with a picture's extension, hidden ones aside, in sorted order."""
-    formats = Image.registered_extensions()
+def files_below(folder: Path) -> list[Path]:
+    """Hidden ones aside, in sorted order."""
     found = []
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(path for path in found if formats.get(path.suffix.lower()) in _PHOTO_FORMATS)
+    return sorted(found)
+
+
+def has_picture_name(path: Path) -> bool:
+    return Image.registered_extensions().get(path.suffix.lower()) in _PHOTO_FORMATS
+
+
+def is_picture(path: Path) -> bool:
+    """By its name, so that a damaged one is not passed over, or else by its content."""
+    if has_picture_name(path) or not path.is_file():
+        return has_picture_name(path)
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+            return image.format in _PHOTO_FORMATS | {"MPO"}
+    except Image.DecompressionBombError:
+        return True
+    except (OSError, ValueError, SyntaxError):
+        return False
 
 
 def read_picture(path: Path) -> Picture:

@@ -4,7 +4,7 @@ Images are filtered directly; training and the linear estimate get the same filt
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Obfuscation:
                 f"unknown obfuscation {text!r}: write KIND:SIZE, such as pixelate:8, "
                 f"where KIND is one of {', '.join(KINDS)}"
             )
-        smallest = 0.1 if kind in ("blur", "exponential") else 1
+        smallest = BLURS[kind].smallest if kind in BLURS else 1
         if not all(smallest <= size <= MAX_SIZE for size in sizes):
             raise UsageError(f"the size in {text!r} must be from {smallest} to {MAX_SIZE} pixels")
         if kind == "box" and not all(size.is_integer() for size in sizes):
@@ -76,6 +76,11 @@ class Obfuscation:
     @property
     def kind(self) -> str:
         return self.across.kind
+
+    def sampled(self, sample: str) -> "Obfuscation":
+        """The same mosaic, with its colours taken another way."""
+        across, down = (replace(along, sample=sample) for along in (self.across, self.down))
+        return Obfuscation(across, down, self.ellipse)
 
     def matrices(self, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
         """A and B."""

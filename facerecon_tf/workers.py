@@ -1,4 +1,4 @@
-"""Spreading a stack of pictures over the processor's cores."""
+"""Spreading work on pictures over the processor's cores."""
 
 import functools
 import math
@@ -22,9 +22,13 @@ def map_chunks(work: Callable[[np.ndarray], np.ndarray], images: np.ndarray) -> 
     def fill(start: int) -> None:
         results[start : start + count] = work(np.asarray(images[start : start + count]))
 
-    with single_threaded_blas(), ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+    with single_threaded_blas(), worker_pool() as pool:
         list(pool.map(fill, range(0, len(images), count)))
     return results
+
+
+def worker_pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
 
 
 def single_threaded_blas() -> AbstractContextManager:

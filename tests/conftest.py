@@ -11,7 +11,7 @@ hardware.start_tensorflow()
 
 from facerecon_tf import faces, lfw, locations, vgg  # noqa: E402
 from facerecon_tf.cli import main  # noqa: E402
-from facerecon_tf.portraits import portrait_crops  # noqa: E402
+from facerecon_tf.portraits import portrait_crops, portrait_photos  # noqa: E402
 
 # Looked up before the cache is moved. Tests never download.
 LFW = Path(os.environ.get("DATA_DIR") or lfw.cached_folder()).resolve()
@@ -66,6 +66,11 @@ def native_bfloat16():
 @pytest.fixture(scope="session")
 def portraits():
     return np.stack(list(portrait_crops().values()))
+
+
+@pytest.fixture(scope="session")
+def photos():
+    return portrait_photos()
 
 
 @pytest.fixture(scope="session")

@@ -71,7 +71,7 @@ def test_corner_samples_and_an_offset_grid(face):
 def test_any_filter_keeps_a_flat_signal_and_is_its_matrix(seed):
     random = np.random.default_rng(seed)
     length, size = random.integers(1, 60), random.uniform(1, 90)
-    sample = random.choice(["mean", "corner", "centre", "linear", "triangle"])
+    sample = random.choice(["mean", "corner", "centre", "linear", "triangle", "area"])
     along = Filter(KINDS[seed % len(KINDS)], size, size * random.random(), sample)
     signal = random.random(length)
     np.testing.assert_allclose(along(np.ones(length)), 1)

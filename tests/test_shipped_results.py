@@ -5,10 +5,10 @@ import pytest
 
 from facerecon_tf import locations, obfuscate, reconstruct
 from facerecon_tf.evaluation.results import read_record
-from facerecon_tf.experiments import all_experiments, published_scores, ships_weights
+from facerecon_tf.experiments import paper_experiments, published_scores, ships_weights
 from facerecon_tf.metrics import psnr
 
-FINISHED = [x for x in all_experiments() if locations.shipped_record(x.name).exists()]
+FINISHED = [x for x in paper_experiments() if locations.shipped_record(x.name).exists()]
 
 
 def each(experiments):

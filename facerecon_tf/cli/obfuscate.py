@@ -24,9 +24,9 @@ def run(values: flags.FlagValues, *photos: str) -> None:
     if len(photos) > 1 or Path(photos[0]).is_dir():
         raise UsageError("obfuscate takes one picture at a time")
 
-    from facerecon_tf.photos.editing import edit_region
+    from facerecon_tf.photos.jobs import obfuscate_file
     from facerecon_tf.photos.outputs import plan_outputs
 
-    [(source, output)] = plan_outputs([Path(photos[0])], values.output).items()
-    edit_region(source, output, box, obfuscation.apply)
+    [(source, output)] = plan_outputs([Path(photos[0])], values.output).outputs.items()
+    obfuscate_file(source, output, box, obfuscation)
     print(output)

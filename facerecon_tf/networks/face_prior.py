@@ -57,11 +57,15 @@ class FacePrior:
         mean[:, 0, 0] = self.mean[:, 0, 0]
         return FacePrior(self.colour_axes, mean, self.power)
 
+    def grey(self) -> "FacePrior":
+        """Of the first colour axis alone."""
+        return FacePrior(self.colour_axes[:, :1], self.mean[:1], self.power[:1])
+
     def to_planes(self, pixels: np.ndarray) -> np.ndarray:
-        """From uint8 RGB (N, H, W, 3) to float32 (N, 3, H, W) along the colour axes."""
+        """From RGB (N, H, W, 3) to float32 (N, 3, H, W) along the colour axes."""
         colours = pixels.reshape(len(pixels), -1, 3).astype(np.float32).swapaxes(1, 2)
         planes = self.colour_axes.T.astype(np.float32) @ colours
-        return planes.reshape(len(pixels), 3, *pixels.shape[1:3])
+        return planes.reshape(len(pixels), -1, *pixels.shape[1:3])
 
     def to_pixels(self, planes: np.ndarray) -> np.ndarray:
         along_axes = planes.reshape(len(planes), 3, -1).swapaxes(1, 2)
@@ -72,7 +76,7 @@ class FacePrior:
     def at_size(self, height: int, width: int) -> "FacePrior":
         """The prior of the same faces drawn with other numbers of pixels."""
         gain = np.sqrt(height * width) / FACE_SIZE
-        mean = np.zeros((3, height, width))
+        mean = np.zeros((len(self.mean), height, width))
         mean[:, :FACE_SIZE, :FACE_SIZE] = self.mean[:, :height, :width]
         rows, columns = np.ogrid[:height, :width]
         past_finest = np.maximum(np.maximum(rows, columns) / (FACE_SIZE - 1), 1)

@@ -1,64 +1,55 @@
-"""The closed-form estimate, for face crops of any size."""
+"""The closed-form estimate, for a face crop or a region of a photo, of any size."""
 
 import functools
-from dataclasses import dataclass
 
 import numpy as np
 
-from facerecon_tf.errors import FaceReconError
 from facerecon_tf.networks.face_prior import FacePrior
-from facerecon_tf.networks.masked import MaskedWiener
-from facerecon_tf.networks.wiener import Wiener
+from facerecon_tf.networks.problem import Estimates, Problem
 from facerecon_tf.obfuscation import Obfuscation
-from facerecon_tf.workers import map_chunks
+from facerecon_tf.workers import map_chunks, single_threaded_blas
 
-MAX_SIDE = 2048  # the SVDs take the cube of the side
 _SOLID_WITHIN = 1  # level
 
 
-@dataclass(frozen=True)
-class Estimates:
-    """The linear estimates of some faces, and what a refiner must know about them."""
-
-    planes: np.ndarray
-    noise: np.ndarray
-    wiener: Wiener
-    mask: np.ndarray
-
-
 class LinearEstimator:
-    """Reconstructs uint8 (N, H, W, 3) face crops at their own resolution."""
-
     def __init__(self, prior: FacePrior) -> None:
         @functools.lru_cache(maxsize=1)
-        def solver(obfuscation: Obfuscation, height: int, width: int) -> Wiener:
-            sized, matrices = prior.at_size(height, width), obfuscation.matrices(height, width)
-            if obfuscation.ellipse:
-                return MaskedWiener(sized, *matrices, obfuscation.mask(height, width))
-            return Wiener(sized, *matrices)
+        def crop_problem(obfuscation: Obfuscation, height: int, width: int) -> Problem:
+            whole, mask = (slice(0, height), slice(0, width)), obfuscation.mask(height, width)
+            return Problem(prior, obfuscation, (height, width), whole, mask)
 
         self._prior = prior
-        self._solver = solver
+        self._crop_problem = crop_problem
 
     def __call__(self, hidden: np.ndarray, obfuscation: Obfuscation) -> np.ndarray:
-        height, width = hidden.shape[1:3]
-        if max(height, width) > MAX_SIDE:
-            raise FaceReconError(
-                f"a face may have up to {MAX_SIDE} px a side: cut out the face (--box)"
-            )
-        wiener, mask = self._solver(obfuscation, height, width), obfuscation.mask(height, width)
+        """Reconstructs uint8 (N, H, W, 3) face crops."""
+        with single_threaded_blas():
+            problem = self._crop_problem(obfuscation, *hidden.shape[1:3])
+        return map_chunks(functools.partial(self._reconstruct, problem), hidden)
 
-        def reconstruct(chunk: np.ndarray) -> np.ndarray:
-            estimates = Estimates(*wiener.solve(self._prior.to_planes(chunk)), wiener, mask)
-            faces = self._prior.to_pixels(self._finish(estimates))
-            if obfuscation.ellipse:
-                faces[:, ~mask] = chunk[:, ~mask]
-            for face, source in zip(faces, chunk, strict=True):
-                if _is_solid(source, mask):  # it says nothing of a face, so none is drawn
-                    face[:] = source
-            return faces
+    def in_photo(
+        self,
+        photo: np.ndarray,
+        region: tuple[slice, slice],
+        mask: np.ndarray,
+        obfuscation: Obfuscation,
+    ) -> np.ndarray:
+        """`photo[region]`, with the pixels in `mask` reconstructed."""
+        with single_threaded_blas():
+            problem = Problem(self._prior, obfuscation, photo.shape, region, mask)
+            return self._reconstruct(problem, photo[problem.frame][None])[0]
 
-        return map_chunks(reconstruct, hidden)
+    def _reconstruct(self, problem: Problem, frames: np.ndarray) -> np.ndarray:
+        faces = problem.to_pixels(self._finish(problem.solve(frames)))
+        outside = None if problem.mask.all() else ~problem.mask[..., None]
+        for face, frame in zip(faces, frames, strict=True):
+            hidden = frame[problem.region_in_frame]
+            if _is_solid(hidden, problem.mask):  # it says nothing of a face, so none is drawn
+                face[:] = hidden
+            elif outside is not None:
+                np.copyto(face, hidden, where=outside)
+        return faces
 
     def _finish(self, estimates: Estimates) -> np.ndarray:
         return estimates.planes
@@ -68,5 +59,6 @@ def _is_solid(image: np.ndarray, mask: np.ndarray) -> bool:
     def is_even(pixels: np.ndarray) -> bool:
         return not pixels.size or np.ptp(pixels, axis=0).max() <= _SOLID_WITHIN
 
-    middle = len(image) // 2  # one row settles it for nearly every face
-    return is_even(image[middle, mask[middle]]) and is_even(image[mask])
+    return all(is_even(row[inside]) for row, inside in zip(image, mask, strict=True)) and is_even(
+        image[np.arange(len(mask)), mask.argmax(axis=1)][mask.any(axis=1)]
+    )

@@ -6,38 +6,44 @@ import numpy as np
 from scipy import fft
 
 from facerecon_tf.networks.face_prior import FacePrior
-from facerecon_tf.networks.wiener import ROUNDING_VARIANCE, Wiener, along_both
+from facerecon_tf.networks.wiener import Wiener, along_both
 
-_ITERATIONS = 150
-_TOLERANCE = 1e-12  # past it, float32 error would grow without bound
+_ITERATIONS = 300
+_TOLERANCE = 1e-9  # of the first residual, squared
 # The unmasked filter is the preconditioner. Tuned for the true, low noise, it would be so wrong
 # at the mask's edge that the iterations took many times as long.
-_PRECONDITIONER_NOISE = 30
+_PRECONDITIONER_NOISE = 300
 
 Linear = Callable[[np.ndarray], np.ndarray]
 
 
 class MaskedWiener(Wiener):
-    """Pixels outside `mask` are the photo's own, and those inside are of `A X Bᵀ`."""
+    """Pixels that are not `unknown` are the photo's own, and those `observed` are of `A X Bᵀ`."""
 
     def __init__(
-        self, prior: FacePrior, down: np.ndarray, across: np.ndarray, mask: np.ndarray
+        self,
+        prior: FacePrior,
+        down: np.ndarray,
+        across: np.ndarray,
+        least_noise: float,
+        unknown: np.ndarray,
+        observed: np.ndarray,
     ) -> None:
-        super().__init__(prior, down, across)
-        self._inside = mask.astype(np.float32)
-        self._rows, self._columns = _inner_rectangle(mask)
-        self._inner = Wiener(prior, down[self._rows], across[self._columns])
+        super().__init__(prior, down, across, least_noise)
+        self._inside, self._observed = unknown.astype(np.float32), observed.astype(np.float32)
+        self._rows, self._columns = inner_rectangle(observed)
+        self._inner = Wiener(prior, down[self._rows], across[self._columns], least_noise)
         self._cosines = [
-            fft.dct(np.eye(n, dtype=np.float32), axis=0, norm="ortho") for n in mask.shape
+            fft.dct(np.eye(n, dtype=np.float32), axis=0, norm="ortho") for n in unknown.shape
         ]
         self._precision = (1 / prior.power).astype(np.float32)
 
     def solve(
-        self, hidden: np.ndarray, noise: np.ndarray | None = None
+        self, hidden: np.ndarray, noise: np.ndarray | None = None, iterations: int = _ITERATIONS
     ) -> tuple[np.ndarray, np.ndarray]:
         start, noise = self._inner.solve(hidden[..., self._rows, self._columns], noise)
         inside, down, across = self._inside, self.down.operator, self.across.operator
-        weights = inside / np.maximum(noise, ROUNDING_VARIANCE)[..., None, None]
+        weights = self._observed / noise[..., None, None]
 
         def misfit_gradient(misfit: np.ndarray, deviation: np.ndarray) -> np.ndarray:
             spectrum = along_both(self._cosines[0], deviation, self._cosines[1]) * self._precision
@@ -49,8 +55,16 @@ class MaskedWiener(Wiener):
             lambda step: misfit_gradient(along_both(down, step, across), step),
             self._preconditioner(noise),
             -misfit_gradient(along_both(down, start, across) - hidden, start - self.mean),
+            iterations,
         )
         return start + change, noise
+
+    def misfit(self, hidden: np.ndarray, planes: np.ndarray, noise: np.ndarray) -> float:
+        """What `solve` minimises: the lower, the better the operator explains the region."""
+        error = along_both(self.down.operator, planes, self.across.operator) - hidden
+        spectrum = along_both(self._cosines[0], planes - self.mean, self._cosines[1])
+        terms = error**2 * self._observed / noise[..., None, None] + spectrum**2 * self._precision
+        return float(terms.sum(dtype=float))
 
     def _preconditioner(self, noise: np.ndarray) -> Linear:
         tempered = noise[..., None, None] + _PRECONDITIONER_NOISE
@@ -62,16 +76,21 @@ class MaskedWiener(Wiener):
         )
 
 
-def _inner_rectangle(mask: np.ndarray) -> tuple[slice, slice]:
-    """The largest rectangle inside a convex mask that is symmetric about its middle row."""
-    height = len(mask)
-    widths = mask[: (height + 1) // 2].sum(axis=1)
-    top = int(np.argmax(widths * (height - 2 * np.arange(len(widths)))))
-    left = int(np.argmax(mask[top]))
-    return slice(top, height - top), slice(left, left + int(widths[top]))
+def inner_rectangle(mask: np.ndarray) -> tuple[slice, slice]:
+    """The largest rectangle inside a convex mask."""
+    rows = np.flatnonzero(mask.any(axis=1))
+    rows = rows[:: -(-len(rows) // 200)]
+    starts = mask[rows].argmax(axis=1)
+    stops = starts + mask[rows].sum(axis=1)
+    lefts, rights = np.maximum.outer(starts, starts), np.minimum.outer(stops, stops)
+    areas = (rights - lefts).clip(0) * (rows - rows[:, None] + 1)
+    best = top, bottom = np.unravel_index(areas.argmax(), areas.shape)
+    return slice(int(rows[top]), int(rows[bottom]) + 1), slice(int(lefts[best]), int(rights[best]))
 
 
-def _conjugate_gradients(matrix: Linear, preconditioner: Linear, target: np.ndarray) -> np.ndarray:
+def _conjugate_gradients(
+    matrix: Linear, preconditioner: Linear, target: np.ndarray, iterations: int
+) -> np.ndarray:
     """Solves each plane's system separately."""
 
     def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -81,7 +100,7 @@ def _conjugate_gradients(matrix: Linear, preconditioner: Linear, target: np.ndar
     direction = preconditioner(residual)
     size = dot(residual, direction)
     negligible = size * _TOLERANCE
-    for _ in range(_ITERATIONS):
+    for _ in range(iterations):
         if not (unsolved := size > negligible).any():
             break
         effect = matrix(direction)

@@ -8,7 +8,8 @@ import numpy as np
 
 from facerecon_tf.images import FACE_SIZE
 from facerecon_tf.networks.face_prior import FacePrior
-from facerecon_tf.networks.linear import Estimates, LinearEstimator
+from facerecon_tf.networks.linear import LinearEstimator
+from facerecon_tf.networks.problem import Estimates
 from facerecon_tf.networks.wiener import Axis
 
 _BAND_STARTS = (0, 3, 5, 7, 10, 14, 19, 26, 36, 50)  # DCT frequencies

@@ -43,6 +43,7 @@ class Axis:
 
         self.operator = operator.astype(np.float32)
         self.strengths, self.gains = kept(strengths), kept(gains)
+        self.left = left.astype(np.float32)
         self.analysis = kept(left.T)  # obfuscated pixels to coefficients
         self.observation = kept(left.T[:rank] @ operator)  # a face's pixels to the same
         self.basis = basis.astype(np.float32)  # each coefficient as pixels of a face
@@ -52,8 +53,14 @@ class Axis:
 
 
 class Wiener:
-    def __init__(self, prior: FacePrior, down: np.ndarray, across: np.ndarray) -> None:
-        self.prior = prior
+    def __init__(
+        self,
+        prior: FacePrior,
+        down: np.ndarray,
+        across: np.ndarray,
+        least_noise: float = ROUNDING_VARIANCE,
+    ) -> None:
+        self.least_noise = least_noise
         self.down = Axis(down, prior.power[0].mean(axis=1))
         self.across = Axis(across, prior.power[0].mean(axis=0))
         self.mean = fft.idctn(prior.mean, axes=(1, 2), norm="ortho").astype(np.float32)
@@ -99,17 +106,18 @@ class Wiener:
         JPEG's noise falls with frequency, so it is read where it matters: just past the point at
         which the signal sinks below it. That point depends on the answer, hence the rounds.
         """
-        power, signal = surprise.reshape(len(surprise), 3, -1) ** 2, self.signal.reshape(3, -1)
+        power = surprise.reshape(*surprise.shape[:2], -1) ** 2
+        signal = self.signal.reshape(len(self.signal), -1)
         # A face with more contrast than the prior's would otherwise be taken for noise.
         clear = (signal > _ABOVE_ANY_NOISE).astype(np.float32)
         contrast = np.vecdot(power, clear / np.maximum(signal * clear.sum(-1, keepdims=True), 1))
         signal = signal.take(self._erased, axis=-1) * np.maximum(contrast, 1)[..., None]
         excess = power.take(self._erased, axis=-1) - signal
-        noise = np.full(contrast.shape, ROUNDING_VARIANCE, np.float32)
+        noise = np.full(contrast.shape, self.least_noise, np.float32)
         for _ in range(_NOISE_ROUNDS):
             low, high = (bound * noise[..., None] for bound in _NOISE_BAND)
             band = ((signal > low) & (signal < high)).astype(np.float32)
             count = np.vecdot(band, band)
             level = _NOISE_MARGIN * np.vecdot(excess, band) / np.maximum(count, 1)
-            noise = np.where(count > 0, np.maximum(level, ROUNDING_VARIANCE), noise)
+            noise = np.where(count > 0, np.maximum(level, self.least_noise), noise)
         return noise

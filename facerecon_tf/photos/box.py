@@ -1,5 +1,6 @@
 """A rectangle in an upright picture."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,24 @@ class Box(NamedTuple):
         if right <= left or bottom <= top:
             raise FaceReconError(f"--box lies outside the picture, which is {width}x{height}")
         return Box(left, top, right - left, bottom - top)
+
+    def grown(self, margin: int) -> "Box":
+        x, y, width, height = self
+        return Box(x - margin, y - margin, width + 2 * margin, height + 2 * margin)
+
+    def middle(self) -> "Box":
+        """The part that lies well inside this box's ellipse."""
+        x, y = self.width // 5, self.height // 5
+        return Box(self.x + x, self.y + y, self.width - 2 * x, self.height - 2 * y)
+
+    def overlap(self, other: "Box") -> int:
+        """In pixels."""
+        pairs = zip(self.pixels, other.pixels, strict=True)
+        return math.prod(max(min(a.stop, b.stop) - max(a.start, b.start), 0) for a, b in pairs)
+
+    @property
+    def area(self) -> int:
+        return self.width * self.height
 
     @property
     def pixels(self) -> tuple[slice, slice]:

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from facerecon_tf.images import FACE_SIZE
 from facerecon_tf.networks.face_prior import FacePrior
-from facerecon_tf.networks.linear import Estimates
+from facerecon_tf.networks.problem import Estimates
 from facerecon_tf.networks.refinement import Consistency, refiner_inputs
 from facerecon_tf.networks.wiener import Wiener, along_both
 from facerecon_tf.obfuscation import Obfuscation

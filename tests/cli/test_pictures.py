@@ -25,7 +25,8 @@ def test_a_box_is_obfuscated_then_reconstructed(facerecon, photo, portraits, tmp
     out = facerecon("reconstruct", hidden, *region, "--output", back, "--json")[1]
     regions = [{"box": [112, 0, 112, 112], "obfuscation": "pixelate:8"}]
     assert json.loads(out) == {
-        "photos": [{"path": str(hidden), "output": str(back), "regions": regions}]
+        "photos": [{"path": str(hidden), "output": str(back), "regions": regions}],
+        "skipped": 0,
     }
     face = reconstruct(mosaic, "pixelate:8")
     assert np.array_equal(Image.open(back), np.hstack([portraits[0], face]))
@@ -57,7 +58,7 @@ def test_a_folder_keeps_its_structure_and_outlives_a_bad_file(facerecon, photo, 
     output = tmp_path / "out"
     for _ in range(2):  # the second time, the outputs lie among the inputs
         status, _, err = facerecon("reconstruct", tmp_path, *BICUBIC, "--output", output)
-        assert status == 1 and "cut.png" in err and "1 of 4" in err
+        assert status == 1 and "cut.png" in err and "1 of 4" in err and "1 file that is not" in err
         written = {path.relative_to(output).as_posix() for path in output.rglob("*.*")}
         assert written == {"photo.png", "photo.jpg.png", "sub/ü b.png"}
 

@@ -45,7 +45,7 @@ def test_list(facerecon):
         (2, "evaluate --model bicubic --obfuscation blur:4 --limit 0", "limit"),
         (1, "evaluate --model blur6_perceptual", "make blur6_perceptual"),
         (2, "reconstruct --obfuscation blur:4 --output b.png", "no picture"),
-        (2, "reconstruct a.png --output b.png", "--obfuscation is required"),
+        (2, "reconstruct a.png", "--output is required"),
         (1, "reconstruct a.png --obfuscation blur:4 --output b.png", "does not exist"),
         (2, "obfuscate a.png --obfuscation blur:4 --output b.png --box 1,2,3", "X,Y,W,H"),
     ],

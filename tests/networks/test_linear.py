@@ -7,7 +7,7 @@ from matplotlib import get_data_path
 from PIL import Image
 from scipy import fft
 
-from facerecon_tf import FaceReconError, locations, obfuscate, reconstruct
+from facerecon_tf import locations, obfuscate, reconstruct
 from facerecon_tf.images import read_picture, resize
 from facerecon_tf.metrics import psnr
 from facerecon_tf.networks.face_prior import FacePrior
@@ -71,9 +71,13 @@ def test_gains_at_any_size(size, obfuscation):
     assert gain(truth, obfuscate(truth, obfuscation), obfuscation) > 0.5
 
 
-def test_refuses_a_crop_past_its_limit():
-    with pytest.raises(FaceReconError, match="2048"):
-        reconstruct(np.zeros((2, 2049, 3), np.uint8), "blur:4", model="linear")
+@pytest.mark.parametrize("obfuscation", ["pixelate:150", "blur:70"])
+def test_a_large_crop_gains_and_stays_true_to_its_input(portraits, obfuscation):
+    truth = resize(portraits[0], 2100, 1700)
+    hidden = obfuscate(truth, obfuscation)
+    face = reconstruct(hidden, obfuscation, model="linear")
+    assert psnr(truth, face) > psnr(truth, hidden) + 1.5
+    assert psnr(hidden, obfuscate(face, obfuscation)) > 45
 
 
 def test_the_shipped_prior_is_that_of_the_training_split(lfw_faces):
