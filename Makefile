@@ -13,15 +13,16 @@ TRAIN_FLAGS = $(DATA_FLAG) \
 	$(if $(VGG_WEIGHTS),--vgg_weights "$(VGG_WEIGHTS)") $(if $(STEPS),--steps $(STEPS)) $(FLAGS)
 
 .PHONY: help demo test lint tensorboard benchmark benchmark-speed benchmark-compact \
-	benchmark-photos linear baselines $(EXPERIMENTS)
+	benchmark-photos benchmark-audit linear baselines calibration $(EXPERIMENTS)
 
 help:
-	@echo "make demo         reconstruct two pixelated portraits into demo.png"
+	@echo "make demo         redact, reconstruct and audit two portraits, into demo.png"
 	@echo "make test         run the tests"
 	@echo "make lint         run ruff and mypy"
 	@echo "make tensorboard  watch the runs"
-	@echo "make benchmark    all of benchmark-speed, benchmark-compact and benchmark-photos"
+	@echo "make benchmark    benchmark-speed, benchmark-compact, benchmark-photos and benchmark-audit"
 	@echo "make baselines    score linear and bicubic, into experiments/results"
+	@echo "make calibration  calibrate the audit for the shipped compact model"
 	@echo "make linear       fit the linear model again, into runs/linear.npz"
 	@echo "make EXPERIMENT   train, or resume, one of:"
 	@printf '  %s\n' $(EXPERIMENTS)
@@ -40,6 +41,9 @@ $(EXPERIMENTS): $(INSTALLED)
 linear: $(INSTALLED)
 	$(RUN) experiments.fit_linear --output runs/linear.npz $(DATA_FLAG)
 
+calibration: $(INSTALLED)
+	$(RUN) experiments.calibrate $(DATA_FLAG) $(FLAGS)
+
 baselines: $(INSTALLED)
 	$(RUN) experiments.score_baselines $(DATA_FLAG)
 
@@ -57,9 +61,9 @@ lint: $(INSTALLED)
 tensorboard: $(INSTALLED)
 	exec $(RUN) tensorboard.main --logdir runs
 
-benchmark: benchmark-speed benchmark-compact benchmark-photos
+benchmark: benchmark-speed benchmark-compact benchmark-photos benchmark-audit
 
-benchmark-compact benchmark-photos: benchmark-%: $(INSTALLED)
+benchmark-compact benchmark-photos benchmark-audit: benchmark-%: $(INSTALLED)
 	$(RUN) experiments.benchmarks.$* $(DATA_FLAG) \
 		$(if $(LONDON_DIR),--london_dir "$(LONDON_DIR)") $(FLAGS)
 

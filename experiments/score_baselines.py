@@ -5,9 +5,9 @@ from absl import app, flags
 from facerecon_tf import lfw, locations
 from facerecon_tf.errors import FaceReconError
 from facerecon_tf.evaluation.record import on_the_papers_obfuscations
-from facerecon_tf.evaluation.results import write_record
 from facerecon_tf.faces import load_faces
 from facerecon_tf.networks.models import load_model
+from facerecon_tf.records import write_record
 
 DATA_DIR = flags.DEFINE_string("data_dir", None, "LFW")
 

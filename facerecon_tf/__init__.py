@@ -8,9 +8,17 @@ from typing import TYPE_CHECKING, Any
 from facerecon_tf.errors import FaceReconError, UsageError
 
 if TYPE_CHECKING:
-    from facerecon_tf.api import obfuscate, reconstruct, reconstruct_photo
+    from facerecon_tf.api import audit, audit_photo, obfuscate, reconstruct, reconstruct_photo
 
-__all__ = ["FaceReconError", "UsageError", "obfuscate", "reconstruct", "reconstruct_photo"]
+__all__ = [
+    "FaceReconError",
+    "UsageError",
+    "audit",
+    "audit_photo",
+    "obfuscate",
+    "reconstruct",
+    "reconstruct_photo",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -11,6 +11,9 @@ from facerecon_tf.experiments import COMPACT
 from facerecon_tf.images import MAX_PIXELS
 from facerecon_tf.networks.inputs import reconstruct_crops
 from facerecon_tf.obfuscation import Obfuscation
+from facerecon_tf.photos.audit.checks import check_photo
+from facerecon_tf.photos.audit.files import audit_files
+from facerecon_tf.photos.audit.verdicts import PhotoAudit
 from facerecon_tf.photos.box import Box
 from facerecon_tf.photos.editing import with_regions_reconstructed
 from facerecon_tf.photos.regions import Region, find_regions
@@ -49,14 +52,34 @@ def reconstruct_photo(
     Returns a copy with those pasted in, and the regions, each with a `box` as (x, y, w, h) and an
     `obfuscation`. Giving `box` replaces the search, and giving `obfuscation` the fit.
     """
-    if (photo := _checked(photo)).ndim != 3:
-        raise UsageError(f"expected one photo, of shape (H, W, 3), got shape {photo.shape}")
+    photo = _one_photo(photo)
     regions = find_regions(
-        np.ascontiguousarray(photo),
+        photo,
         None if box is None else Box.parse(",".join(map(str, box))),
         None if obfuscation is None else Obfuscation.parse(obfuscation),
     )
     return with_regions_reconstructed(photo, regions, model), regions
+
+
+def audit(
+    original: str | Path, redacted: str | Path, output: str | Path | None = None
+) -> list[PhotoAudit]:
+    """Checks whether the faces of a redacted file, or a folder of them, can be brought back.
+
+    With `output`, also writes a page that shows each face. That page holds the originals.
+    """
+    return audit_files(Path(original), Path(redacted), Path(output) if output else None)
+
+
+def audit_photo(original: np.ndarray, redacted: np.ndarray) -> PhotoAudit:
+    """`audit` for two uint8 RGB photos."""
+    return check_photo(_one_photo(original), _one_photo(redacted))[0]
+
+
+def _one_photo(photo: np.ndarray) -> np.ndarray:
+    if (photo := _checked(photo)).ndim != 3:
+        raise UsageError(f"expected one photo, of shape (H, W, 3), got shape {photo.shape}")
+    return np.ascontiguousarray(photo)
 
 
 def _checked(images: np.ndarray) -> np.ndarray:

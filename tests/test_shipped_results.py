@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from facerecon_tf import locations, obfuscate, reconstruct
-from facerecon_tf.evaluation.results import read_record
 from facerecon_tf.experiments import paper_experiments, published_scores, ships_weights
 from facerecon_tf.metrics import psnr
+from facerecon_tf.records import read_record
 
 FINISHED = [x for x in paper_experiments() if locations.shipped_record(x.name).exists()]
 

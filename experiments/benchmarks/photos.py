@@ -11,46 +11,38 @@ from absl import app, flags
 from PIL import Image
 
 from experiments.benchmarks import london
+from experiments.benchmarks.cases import (
+    LFW_FACE,
+    QUALITIES,
+    SPLIT,
+    Case,
+    drawn_around,
+    news_photos,
+    studio_photos,
+)
 from experiments.benchmarks.tools import TOOLS, Tool, as_jpeg
 from facerecon_tf import lfw, reconstruct_photo
 from facerecon_tf.cli.tables import print_table
-from facerecon_tf.faces import load_faces
 from facerecon_tf.hardware import describe_hardware
-from facerecon_tf.images import FACE_SIZE, read_picture, write_picture
+from facerecon_tf.images import read_picture, write_picture
 from facerecon_tf.metrics import psnr
-from facerecon_tf.photos.box import Box
 from facerecon_tf.photos.jobs import reconstruct_file
 from facerecon_tf.photos.regions import find_regions
 from facerecon_tf.progress import progress
 
-DATA_DIR = flags.DEFINE_string("data_dir", None, "LFW")
-SPLIT = flags.DEFINE_enum("split", "validation", ["validation", "test"], "test needs final weights")
 PHOTOS = flags.DEFINE_integer("photos", 16, "LFW photos for each tool", lower_bound=1)
 UNTOUCHED = flags.DEFINE_integer("untouched", 500, "LFW photos to search in vain", lower_bound=1)
 
-LFW_FACE = Box(lfw.CROP[1].start, lfw.CROP[0].start, FACE_SIZE, FACE_SIZE)
-# The search was tuned on the first photos of validation and of the London set.
-TUNED_ON_LFW, TUNED_ON_LONDON = 1100, 4
 LONDON_PER_TOOL = 4
-QUALITIES = (None, 90)
 FOUND_FROM = 0.7  # intersection over union
 TIMED_TOOLS = ("deface", "OpenCV GaussianBlur", "Pillow resize")
 TIMED_SHAPE = (3000, 4000)
-
-Case = tuple[np.ndarray, Box]  # a photo and its face
-
-
-def _drawn_around(face: Box, random: np.random.Generator) -> Box:
-    width = int(face.width * random.uniform(0.9, 1.3))
-    height = int(width * random.uniform(1, 1.3))
-    x, y = random.normal(0, 0.03 * face.width, 2) + np.subtract(face[2:], (width, height)) / 2
-    return Box(face.x + int(x), face.y + int(y), width, height)
 
 
 def _trial(tool: Tool, case: Case, random: np.random.Generator) -> list[list[float]]:
     """For each quality: whether it was found, and the gain with no flags and with both."""
     truth, face = case
-    done, results = tool(truth, _drawn_around(face, random), random.random()), []
+    done, results = tool(truth, drawn_around(face, random), random.random()), []
     for quality in QUALITIES:
         photo = as_jpeg(done.photo, quality) if quality else done.photo
         estimate, regions = reconstruct_photo(photo)
@@ -115,13 +107,7 @@ def _print_speed(crowd: list[np.ndarray], case: Case) -> None:
 
 
 def main(_: list[str]) -> None:
-    faces = load_faces(DATA_DIR.value)
-    ends = np.cumsum([len(split.crops) for split in faces.splits.values()])
-    first, last = (ends[0] + TUNED_ON_LFW, ends[1]) if SPLIT.value == "validation" else ends[1:]
-    count = max(UNTOUCHED.value, PHOTOS.value * len(TOOLS))
-    news = [read_picture(path).rgb for path in faces.paths[first:last][:count]]
-    studio = london.london_photos()[TUNED_ON_LONDON:]
-
+    news, studio = news_photos(max(UNTOUCHED.value, PHOTOS.value * len(TOOLS))), studio_photos()
     _print_tools(f"LFW {SPLIT.value}", [(photo, LFW_FACE) for photo in news], PHOTOS.value)
     _print_untouched("LFW", news[: UNTOUCHED.value])
     if studio:

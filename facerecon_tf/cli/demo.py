@@ -1,4 +1,4 @@
-"""Obfuscate two bundled portraits and draw what comes back."""
+"""Redact two bundled portraits, and draw what comes back and what the audit says."""
 
 from pathlib import Path
 
@@ -17,9 +17,8 @@ def define_flags(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues) -> None:
     from facerecon_tf.evaluation.demo import draw_demo
     from facerecon_tf.images import Picture, output_format, write_picture
-    from facerecon_tf.networks.models import load_model
 
     output = Path(values.output)
     output_format(output)
-    write_picture(output, Picture(draw_demo(load_model(values.model))))
+    write_picture(output, Picture(draw_demo(values.model)))
     print(output)

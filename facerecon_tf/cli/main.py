@@ -9,8 +9,9 @@ from absl import flags
 
 from facerecon_tf.errors import FaceReconError, UsageError
 
-# Each is a module of this package, with a docstring, USAGE, define_flags and run.
-COMMANDS = ("list", "train", "evaluate", "obfuscate", "reconstruct", "demo")
+# Each is a module of this package, with a docstring, USAGE, define_flags and run, which may
+# return an exit status.
+COMMANDS = ("list", "train", "evaluate", "obfuscate", "reconstruct", "audit", "demo")
 
 _HELP_FLAGS = {"-h", "-help", "--help"}
 
@@ -21,7 +22,7 @@ def main() -> None:
 
 def run(arguments: list[str]) -> int:
     try:
-        _dispatch(arguments)
+        return _dispatch(arguments) or 0
     except (UsageError, flags.Error) as error:
         return _fail(error, 2)
     except FaceReconError as error:
@@ -30,16 +31,15 @@ def run(arguments: list[str]) -> int:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else error, 1)
     except KeyboardInterrupt:
         return _fail("interrupted", 1)
-    return 0
 
 
-def _dispatch(arguments: list[str]) -> None:
+def _dispatch(arguments: list[str]) -> int | None:
     if not arguments:
         raise UsageError(f"name a command: {', '.join(COMMANDS)} (or --help)")
     name = arguments[0]
     if name in _HELP_FLAGS | {"help"}:
         print(_overview())
-        return
+        return None
     if name not in COMMANDS:
         raise UsageError(f"unknown command {name!r}: choose from {', '.join(COMMANDS)}")
 
@@ -48,13 +48,13 @@ def _dispatch(arguments: list[str]) -> None:
     command.define_flags(values)
     if _HELP_FLAGS.intersection(arguments):
         print(_command_help(name, command, values))
-        return
+        return None
     paths = values(arguments)[1:]
     takes_paths = command.USAGE[:1].isupper()
     if bool(paths) != takes_paths:
         problem = f"unexpected argument {paths[0]!r}" if paths else "no picture given"
         raise UsageError(f"{problem}; usage: facerecon {name} {command.USAGE}")
-    command.run(values, *paths)
+    return command.run(values, *paths)
 
 
 def _command(name: str) -> ModuleType:

@@ -1,36 +1,64 @@
-"""The demo picture."""
+"""The demo: bundled portraits redacted, reconstructed with no hint, and audited."""
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from facerecon_tf.evaluation.scores import reconstructions
+from facerecon_tf.images import resize
 from facerecon_tf.metrics import psnr
-from facerecon_tf.networks.models import Model
+from facerecon_tf.networks.models import load_model
 from facerecon_tf.obfuscation import Obfuscation
-from facerecon_tf.portraits import portrait_crops
+from facerecon_tf.photos.audit.checks import check_photo
+from facerecon_tf.photos.box import Box
+from facerecon_tf.photos.editing import obfuscate_region, with_regions_reconstructed
+from facerecon_tf.photos.regions import Region, find_regions
+from facerecon_tf.portraits import FACES, portrait_crops, portrait_photos
+from facerecon_tf.recogniser import is_recogniser_installed
 
-_ZOOM = 2  # a whole number, or the network's checkerboard would turn into moiré
+_REDACTIONS = {"astronaut": "pixelate:8", "grace_hopper": "box:61"}
+_SIDE = 224  # twice a crop, or the paper's checkerboard would turn into moiré
 _GAP, _CAPTION, _DPI = 6, 26, 100
 
+Row = dict[str, np.ndarray]  # pictures by their captions
 
-def draw_demo(model: Model) -> np.ndarray:
-    """An RGB picture with a row per bundled portrait: original, obfuscated, reconstructed."""
-    obfuscation = model.trained_for or Obfuscation.parse("pixelate:8")
-    crops = np.stack(list(portrait_crops().values()))
-    side = crops.shape[1] * _ZOOM
-    width, height = 3 * (side + _GAP) + _GAP, len(crops) * (side + _CAPTION) + _GAP
+
+def draw_demo(model: str) -> np.ndarray:
+    """An RGB picture with a row per portrait: original, redacted, reconstructed."""
+    if trained_for := load_model(model).trained_for:
+        rows = [_crop_row(crop, model, trained_for) for crop in portrait_crops().values()]
+    else:
+        rows = [_photo_row(name, photo, model) for name, photo in portrait_photos().items()]
+    width, height = 3 * (_SIDE + _GAP) + _GAP, len(rows) * (_SIDE + _CAPTION) + _GAP
     figure = Figure((width / _DPI, height / _DPI), _DPI)
-    for row, (truth, hidden, output) in enumerate(reconstructions(model, obfuscation, crops)):
-        panels = {
-            "original": truth,
-            f"{obfuscation}, {psnr(truth, hidden):.1f} dB": hidden,
-            f"estimate, {psnr(truth, output):.1f} dB": output,
-        }
-        for column, (caption, face) in enumerate(panels.items()):
-            x, y = _GAP + column * (side + _GAP), height - (row + 1) * (side + _CAPTION)
-            figure.figimage(face.repeat(_ZOOM, axis=0).repeat(_ZOOM, axis=1), x, y)
-            figure.text((x + side / 2) / width, (y + side + _GAP) / height, caption, ha="center")
+    for row, panels in enumerate(rows):
+        for column, (caption, picture) in enumerate(panels.items()):
+            x, y = _GAP + column * (_SIDE + _GAP), height - (row + 1) * (_SIDE + _CAPTION)
+            figure.figimage(resize(picture, _SIDE, _SIDE), x, y)
+            figure.text((x + _SIDE / 2) / width, (y + _SIDE + _GAP) / height, caption, ha="center")
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     return np.array(canvas.buffer_rgba())[..., :3]
+
+
+def _photo_row(name: str, photo: np.ndarray, model: str) -> Row:
+    rows, columns = FACES[name]
+    face = Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
+    redacted = photo.copy()
+    obfuscate_region(redacted, Region.given(face, Obfuscation.parse(_REDACTIONS[name])))
+    estimate = with_regions_reconstructed(redacted, find_regions(redacted), model)
+    caption = "estimate"
+    if is_recogniser_installed():
+        caption += f"; audit: {check_photo(photo, redacted)[0].faces[0].verdict}"
+    shown = face.grown(face.width // 3).pixels
+    return {"original": photo[shown], _REDACTIONS[name]: redacted[shown], caption: estimate[shown]}
+
+
+def _crop_row(crop: np.ndarray, model: str, obfuscation: Obfuscation) -> Row:
+    """The paper's networks take only their own obfuscation, on a crop."""
+    hidden = obfuscation.apply(crop)
+    [estimate] = load_model(model).reconstruct(hidden[None], obfuscation)
+    return {
+        "original": crop,
+        f"{obfuscation}, {psnr(crop, hidden):.1f} dB": hidden,
+        f"estimate, {psnr(crop, estimate):.1f} dB": estimate,
+    }

@@ -41,6 +41,14 @@ class Box(NamedTuple):
         x, y, width, height = self
         return Box(x - margin, y - margin, width + 2 * margin, height + 2 * margin)
 
+    def scaled(self, across: float, down: float) -> "Box":
+        x, y, width, height = self
+        sides = max(round(width * across), 1), max(round(height * down), 1)
+        return Box(round(x * across), round(y * down), *sides)
+
+    def shifted(self, x: int, y: int) -> "Box":
+        return self._replace(x=self.x + x, y=self.y + y)
+
     def middle(self) -> "Box":
         """The part that lies well inside this box's ellipse."""
         x, y = self.width // 5, self.height // 5

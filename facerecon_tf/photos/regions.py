@@ -68,10 +68,10 @@ def _all_regions(grey: np.ndarray) -> list[Region]:
     if min(grey.shape) < MIN_SIDE:
         return []
     seams = Seams(grey)
-    mosaics, blurs = _search(grey, seams)
+    mosaics, blurs = find_outlines(grey, seams)
     with worker_pool() as pool:
         fitted = pool.map(functools.partial(_blur_region, grey, seams), blurs)
-        regions = [_mosaic_region(grey, mosaic, mosaic.shape) for mosaic in mosaics]
+        regions = [mosaic_region(grey, mosaic, mosaic.shape) for mosaic in mosaics]
         regions += itertools.chain.from_iterable(fitted)
     if regions or not _is_faint(seams.curvature):
         return regions
@@ -79,7 +79,7 @@ def _all_regions(grey: np.ndarray) -> list[Region]:
     return _blur_region(grey, seams, whole, _MIN_WHOLE_SPREAD, _MIN_WHOLE_SPREAD_SHARE)
 
 
-def _search(grey: np.ndarray, seams: Seams) -> tuple[list[Mosaic], list[Shape]]:
+def find_outlines(grey: np.ndarray, seams: Seams) -> tuple[list[Mosaic], list[Shape]]:
     taken: list[Box] = []
 
     def is_new(box: Box) -> bool:
@@ -98,7 +98,7 @@ def _search(grey: np.ndarray, seams: Seams) -> tuple[list[Mosaic], list[Shape]]:
 
 def _region_in(grey: np.ndarray, box: Box) -> list[Region]:
     if mosaic := mosaic_at(grey, box):
-        return [_mosaic_region(grey, mosaic, Shape.of(box, mosaic.shape.ellipse))]
+        return [mosaic_region(grey, mosaic, Shape.of(box, mosaic.shape.ellipse))]
     seams = Seams(grey)
     rectangle, ellipse = Shape.of(box), seams.sharpened(Shape.of(box, ellipse=True))
     is_ellipse = seams.evidence(ellipse) > max(seams.evidence(rectangle), 0) + 3
@@ -118,7 +118,7 @@ def _regions_with(obfuscation: Obfuscation, grey: np.ndarray) -> list[Region]:
         detail = cv2.subtract(seams.curvature, np.array(np.abs(np.diff(blurred_edge, 2)).max()))
     if _is_faint(detail):
         return whole
-    mosaics, blurs = _search(grey, seams)
+    mosaics, blurs = find_outlines(grey, seams)
     if is_mosaic:
         regions = [_on_the_grid_of(mosaic, obfuscation, grey) for mosaic in mosaics]
     else:
@@ -146,7 +146,7 @@ def _is_faint(detail: np.ndarray) -> bool:
     return bool(np.count_nonzero(detail >= _DETAIL) <= _MAX_DETAIL_SHARE * detail.size)
 
 
-def _mosaic_region(grey: np.ndarray, mosaic: Mosaic, shape: Shape) -> Region:
+def mosaic_region(grey: np.ndarray, mosaic: Mosaic, shape: Shape) -> Region:
     box = shape.box.within(grey)
     across, down = mosaic.across.filter_from(box.x), mosaic.down.filter_from(box.y)
     obfuscation = Obfuscation(across, down, shape.ellipse)

@@ -29,6 +29,10 @@ class Shape:
         has_room = sides[2] - sides[0] >= 2 and sides[3] - sides[1] >= 2
         return Shape(tuple(sides), self.ellipse) if has_room else self
 
+    def shifted(self, x: int, y: int) -> "Shape":
+        left, top, right, bottom = self.sides
+        return Shape((left + x, top + y, right + x, bottom + y), self.ellipse)
+
     def between(self, axis: int, start: float, stop: float) -> "Shape":
         """With other left and right sides for axis 0, or top and bottom for 1."""
         sides = list(self.sides)

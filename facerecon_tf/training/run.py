@@ -11,7 +11,6 @@ import tensorflow as tf
 from facerecon_tf import lfw, locations, vgg
 from facerecon_tf.errors import FaceReconError
 from facerecon_tf.evaluation.record import measure_for_record
-from facerecon_tf.evaluation.results import read_record, write_record
 from facerecon_tf.evaluation.scores import Scores, evaluate
 from facerecon_tf.experiments import CompactExperiment, Experiment
 from facerecon_tf.faces import load_faces
@@ -19,6 +18,7 @@ from facerecon_tf.hardware import dtype_policy, gpu_details
 from facerecon_tf.networks.models import load_model
 from facerecon_tf.networks.weights import new_network
 from facerecon_tf.recogniser import Recogniser
+from facerecon_tf.records import read_record, write_record
 from facerecon_tf.training import monitor
 from facerecon_tf.training.compact_trainer import CompactTrainer
 from facerecon_tf.training.history import History

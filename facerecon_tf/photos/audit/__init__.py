@@ -1,0 +1,1 @@
+"""Checking a redacted photo against its own original, before it is published."""

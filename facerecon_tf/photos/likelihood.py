@@ -1,0 +1,109 @@
+"""How likely a region is to be a photo that was blurred in a given way."""
+
+import functools
+
+import numpy as np
+
+from facerecon_tf.filters import Filter
+from facerecon_tf.networks.masked import inner_rectangle
+from facerecon_tf.networks.span import Span, binned
+from facerecon_tf.networks.wiener import Axis, along_both
+from facerecon_tf.obfuscation import Obfuscation
+from facerecon_tf.photos.box import Box
+from facerecon_tf.photos.shapes import Shape
+
+_SPECTRUM_EXPONENT, _SPECTRUM_KNEE = 1.45, 1.2
+_JPEG_SPREAD = 1.3  # pixels over which its noise is correlated
+_STREAK_SPREAD = 3  # bins; tools that round between passes leave streaks along the axes
+
+
+class Likelihood:
+    """The log-likelihood of the rectangle that lies wholly inside a shape, given a blur.
+
+    The photo is taken as Gaussian with a power-law spectrum. Its contrast is fitted, and so are
+    the levels of a white noise (rounding), of a smooth one (JPEG) and of streaks.
+    """
+
+    def __init__(self, grey: np.ndarray, shape: Shape, bins: int) -> None:
+        self._grey, self._bins = grey, bins
+        box = shape.box.within(grey)
+        inner = box.pixels
+        if shape.ellipse:
+            rows, columns = inner_rectangle(Shape.of(box.grown(-2), True).mask(box))
+            inner = (
+                slice(box.y + rows.start, box.y + rows.stop),
+                slice(box.x + columns.start, box.x + columns.stop),
+            )
+        self._inner = inner
+        self._seen = [
+            Span(part.stop - part.start, _seen_bins(part, whole, bins))
+            for part, whole in zip(inner, box.pixels, strict=True)
+        ]
+        self._values = binned(grey[inner], *self._seen)
+        self._span = functools.cache(self._make_span)
+        self._axis = functools.lru_cache(64)(self._make_axis)
+        self._surround = functools.lru_cache(2)(self._make_surround)
+        self._sizes = [min(2 * bins, side) for side in box[2:][::-1]]
+        down, across = np.ogrid[: self._sizes[0], : self._sizes[1]]
+        radius = down**2 * box.width / box.height + across**2 * box.height / box.width
+        self._power = ((radius + _SPECTRUM_KNEE**2) ** -_SPECTRUM_EXPONENT).astype(np.float32)
+
+    def __call__(self, box: Box, obfuscation: Obfuscation) -> float:
+        (down, whole_down, smooth_down), (across, whole_across, smooth_across) = (
+            self._axis(axis, part.start, part.stop, along)
+            for axis, part, along in zip(
+                (0, 1), box.pixels, (obfuscation.down, obfuscation.across), strict=True
+            )
+        )
+        level = self._values.mean()
+        values = self._values - level
+        if obfuscation.across.edge == "photo":
+            values = values - along_both(whole_down, self._surround(box, level), whole_across)
+        energy = along_both(down.left.T, values, across.left.T) ** 2
+        strengths = np.outer(down.strengths, across.strengths) ** 2
+        known = np.s_[: len(strengths), : strengths.shape[1]]
+        parts = np.zeros((4, *energy.shape), np.float32)
+        variance = along_both(down.power_shares, self._power, across.power_shares)
+        parts[0][known] = strengths * variance[known]
+        parts[1], parts[2] = 1, np.outer(smooth_down[0], smooth_across[0])
+        parts[3] = smooth_down[1][:, None] + smooth_across[1]
+        return _fitted(energy.ravel(), parts.reshape(len(parts), -1))
+
+    def _make_span(self, axis: int, start: int, stop: int, is_surrounded: bool) -> Span:
+        reach = is_surrounded * (stop - start) // 2
+        span = Span.within(slice(start, stop), self._grey.shape[axis], self._bins, reach)
+        return Span(span.length, self._sizes[axis], span.before, span.after)
+
+    def _make_axis(
+        self, axis: int, start: int, stop: int, along: Filter
+    ) -> tuple[Axis, np.ndarray, np.ndarray]:
+        span, seen = self._span(axis, start, stop, along.edge == "photo"), self._seen[axis]
+        first = self._inner[axis].start - start + span.before
+        whole = span.operator(along, slice(first, first + seen.length), seen.size)
+        solved = Axis(whole[:, span.bins], self._power.mean(axis=1 - axis))
+        frequency = np.square(np.diff(solved.left, axis=0)).sum(axis=0)
+        spreads = np.array([[_JPEG_SPREAD * seen.size / seen.length], [_STREAK_SPREAD]])
+        smooth = np.exp(-frequency * spreads**2)
+        return solved, whole.astype(np.float32), smooth
+
+    def _make_surround(self, box: Box, level: float) -> np.ndarray:
+        down, across = (self._span(i, x.start, x.stop, True) for i, x in enumerate(box.pixels))
+        frame = self._grey[down.around(box.pixels[0]), across.around(box.pixels[1])]
+        surround = binned(frame, down, across) - level
+        surround[down.bins, across.bins] = 0
+        return surround
+
+
+def _seen_bins(part: slice, whole: slice, bins: int) -> int:
+    length = part.stop - part.start
+    return max(1, min(length, bins * length // (whole.stop - whole.start)))
+
+
+def _fitted(energy: np.ndarray, parts: np.ndarray) -> float:
+    """The log-likelihood of coefficients whose variance is the best mix of `parts`."""
+    weights = np.array([energy.sum() / parts[0].sum(), *[np.median(energy)] * 3], np.float32)
+    for _ in range(12):
+        precision = 1 / (weights @ parts + 1e-4)
+        weights *= parts @ (energy * precision**2) / (parts @ precision)
+    variance = weights @ parts + 1e-4
+    return -0.5 * float(np.sum(np.log(variance) + energy / variance, dtype=float))
