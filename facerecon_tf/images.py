@@ -49,12 +49,16 @@ class Picture:
     colour_profile: bytes | None = None
 
 
-def files_below(folder: Path) -> list[Path]:
-    """Hidden ones aside, in sorted order."""
+def files_below(folder: Path, hidden: bool = False) -> list[Path]:
+    """In sorted order. A folder that cannot be read is an error."""
+
+    def fail(error: OSError) -> None:
+        raise error
+
     found = []
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+        folders[:] = [name for name in folders if hidden or not name.startswith(".")]
+        found += [Path(parent, name) for name in names if hidden or not name.startswith(".")]
     return sorted(found)
 
 
@@ -68,7 +72,7 @@ def is_picture(path: Path) -> bool:
         return has_picture_name(path)
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
-            return image.format in _PHOTO_FORMATS | {"MPO"}
+            return image.format in _PHOTO_FORMATS | {"MPO", "PSD", "QOI", "TGA"}
     except Image.DecompressionBombError:
         return True
     except (OSError, ValueError, SyntaxError):
@@ -98,6 +102,8 @@ def _to_picture(image: Image.Image) -> Picture:
     profile = image.info.get("icc_profile")
     if profile and profile[16:20] != b"RGB ":  # a grey or CMYK profile cannot describe the result
         profile = None
+    if image.mode == "F":
+        raise ValueError("floating-point pixels have no fixed scale; save it with 8 or 16 bits")
     if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip
         image = Image.fromarray(np.rint(np.asarray(image) / 257).clip(0, 255).astype(np.uint8))
     if image.has_transparency_data:

@@ -81,3 +81,9 @@ def test_a_format_that_cannot_hold_the_picture_is_named(tmp_path):
     with pytest.raises(FaceReconError, match=r"end it in \.png"):
         write_picture(tmp_path / "a.webp", Picture(np.zeros((2, 17_000, 3), np.uint8)))
     assert not list(tmp_path.iterdir())
+
+
+def test_floating_point_pixels_are_refused(tmp_path):
+    Image.new("F", (4, 4), 0.5).save(tmp_path / "a.tiff")
+    with pytest.raises(FaceReconError, match="floating-point"):
+        read_picture(tmp_path / "a.tiff")

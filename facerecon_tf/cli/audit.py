@@ -26,6 +26,7 @@ def run(values: flags.FlagValues, *paths: str) -> int:
 
     from facerecon_tf.photos.audit.files import audit_files
     from facerecon_tf.photos.audit.page import page_path
+    from facerecon_tf.photos.audit.pairs import unchecked_files
     from facerecon_tf.photos.audit.verdicts import PhotoAudit, faces_checked, summary
 
     def report(photo: PhotoAudit) -> None:
@@ -37,9 +38,12 @@ def run(values: flags.FlagValues, *paths: str) -> int:
 
     output = Path(values.output) if values.output else None
     photos = audit_files(Path(paths[0]), Path(paths[1]), output, report)
+    unchecked = list(map(str, unchecked_files(Path(paths[1]))))
+    for path in unchecked:
+        print(f"{path}: not checked, as it is not a picture", file=sys.stderr)
     passed = all(photo.passed for photo in photos)
     if values.json:
-        totals = {"passed": passed, "faces_checked": faces_checked(photos)}
+        totals = {"passed": passed, "faces_checked": faces_checked(photos), "unchecked": unchecked}
         print(json.dumps({**totals, "photos": [photo.as_json() for photo in photos]}, indent=2))
     else:
         print(summary(photos))

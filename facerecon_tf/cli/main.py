@@ -1,6 +1,7 @@
 """Picks a command, parses its flags, and turns failures into one line and an exit status."""
 
 import importlib
+import io
 import sys
 import textwrap
 from types import ModuleType
@@ -17,6 +18,8 @@ _HELP_FLAGS = {"-h", "-help", "--help"}
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may be in any encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))
 
 

@@ -15,8 +15,8 @@ from facerecon_tf.photos.regions import Region, find_regions
 
 def obfuscate_file(source: Path, output: Path, box: Box | None, obfuscation: Obfuscation) -> None:
     picture = read_picture(source)
-    box = (box or Box.around(picture.rgb)).within(picture.rgb)
-    obfuscate_region(picture.rgb, Region.given(box, obfuscation))
+    region = Region.given(box or Box.around(picture.rgb), obfuscation)
+    obfuscate_region(picture.rgb, region.within(picture.rgb))
     write_picture(output, picture)
 
 

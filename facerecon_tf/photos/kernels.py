@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,7 @@ _FAMILIES = [
     ("box3", None), ("box3", "photo"), ("box2", None), ("box2", "photo"), ("exponential", None),
 ]  # fmt: skip
 _BOX_EDGES = (None, "clamp", "photo")
+_BOX_SCAN_STEP = 0.06
 _WIDEST = 0.3  # a filter's standard deviation, as a share of the region
 _BINS, _BINS_IF_WEAK = 40, 96
 _WEAK_BELOW = 0.6  # bins of standard deviation
@@ -78,15 +80,20 @@ class BlurSearch:
         # An ellipse is a mask over the whole photo's blur, but for deface's.
         families = [x for x in _FAMILIES if x[1] == "photo" or not self._ellipse]
         tried = [self._tuned(functools.partial(self._blur, *x), spread, 1.3, 3) for x in families]
-        box = self._scanned_box(spread)
+        # A box lets so much through that only the exponential resembles it, at some smaller size.
+        is_like_a_box = self._ellipse or max(tried, key=self.score).kind == "exponential"
+        box = self._scanned_box(spread, is_like_a_box)
         for kind, edge in families:
             if kind.startswith("box"):  # repeating a box erases the same frequencies
                 tried.append(self._blur(kind, edge, box.across.size * BLURS[kind].spread_per_size))
         finalists = sorted([*tried, box], key=self.score)[-2:]
-        return max(map(self._polished, finalists), key=self.score)
+        best = max(box, *map(self._polished, finalists), key=self.score)
+        return self._to_the_pixel(best) if best.kind == "box" else best
 
     def cautious(self, found: Obfuscation) -> Obfuscation:
         """A usual size, or else the least that is nearly as likely: overshooting costs more."""
+        if found.kind == "box":
+            return found
         for usual in self._usual_near(found):
             if self.score(usual) > self.score(found) - _USUAL_MARGIN:
                 return usual
@@ -136,16 +143,34 @@ class BlurSearch:
     def _polished(self, found: Obfuscation) -> Obfuscation:
         """Tools take one size, or one in proportion to each side of the region."""
         family = functools.partial(self._blur, found.kind, found.across.edge)
-        spread, aspect = found.across.spread, self._box.height / self._box.width
+        spread = math.sqrt(found.across.spread * found.down.spread)
+        aspect = self._box.height / self._box.width
         even = self._tuned(family, spread, 1.05, 2)
         if abs(math.log(aspect)) < 0.02:
             return even
         uneven = self._tuned(lambda x: family(x, aspect), spread / aspect**0.5, 1.05, 2)
         return uneven if self.score(uneven) > self.score(even) + _SIMPLER_BY else even
 
-    def _scanned_box(self, spread: float) -> Obfuscation:
+    def _scanned_box(self, spread: float, is_likely: bool) -> Obfuscation:
         """A box's likelihood has one narrow peak, so its sizes are scanned."""
-        spreads = spread * np.geomspace(0.5, 2, 20)
-        best = max((self._blur("box", None, x) for x in spreads), key=self.score)
-        edges = (self._blur("box", edge, best.across.spread) for edge in _BOX_EDGES)
-        return max(edges, key=self.score)
+        aspect = self._box.height / self._box.width
+        variants: list[tuple[str | None, float]] = [("photo" if self._ellipse else None, 1)]
+        if is_likely and not self._ellipse:
+            variants += [("photo", 1), (None, aspect)]
+        widest = self._most if is_likely else 2 * spread
+        spreads = np.exp(np.arange(math.log(spread / 2), math.log(widest), _BOX_SCAN_STEP))
+        scanned = (self._blur("box", edge, x, shape) for x in spreads for edge, shape in variants)
+        best = max(scanned, key=self.score)
+        spread, aspect = best.across.spread, best.down.size / best.across.size
+        return max((self._blur("box", x, spread, aspect) for x in _BOX_EDGES), key=self.score)
+
+    def _to_the_pixel(self, box: Obfuscation) -> Obfuscation:
+        def moved(across: int, down: int) -> Obfuscation:
+            pairs = zip((box.across, box.down), (across, down), strict=True)
+            a, b = (replace(along, size=max(along.size + x, 1)) for along, x in pairs)
+            return Obfuscation(a, b, self._ellipse)
+
+        moves = [(1, 1)] if box.across == box.down else [(1, 0), (0, 1)]
+        for x, y in moves * 4:
+            box = max(box, moved(x, y), moved(-x, -y), key=self.score)
+        return box

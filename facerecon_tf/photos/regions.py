@@ -44,6 +44,10 @@ class Region:
     def given(cls, box: Box, obfuscation: Obfuscation) -> "Region":
         return cls(box, obfuscation, Shape.of(box, obfuscation.ellipse))
 
+    def within(self, photo: np.ndarray) -> "Region":
+        """Cut by the photo's border. An ellipse keeps its place."""
+        return dataclasses.replace(self, box=self.box.within(photo))
+
     @property
     def mask(self) -> np.ndarray:
         return self.shape.mask(self.box)
@@ -53,9 +57,9 @@ def find_regions(
     photo: np.ndarray, box: Box | None = None, obfuscation: Obfuscation | None = None
 ) -> list[Region]:
     """From top to bottom. A `box` replaces the search, and an `obfuscation` the fit."""
-    box = box and box.within(photo)
     if box and obfuscation:
-        return [Region.given(box, obfuscation)]
+        return [Region.given(box, obfuscation).within(photo)]
+    box = box and box.within(photo)
     grey = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
     with single_threaded_blas():
         if obfuscation:

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
 from facerecon_tf import audit
 from facerecon_tf.photos.audit import detection
@@ -91,6 +91,37 @@ def test_a_second_frame_is_a_thumbnail_too(original, covered, tmp_path):
     original.save(a := tmp_path / "a.png")
     covered.save(b := tmp_path / "b.jpg", "MPO", save_all=True, append_images=[original])
     assert "thumbnail" in audit(a, b)[0].problems[0]
+
+
+def test_a_thumbnail_that_shows_one_face_of_several(original, covered, tmp_path):
+    Image.fromarray(np.hstack([original] * 5)).save(a := tmp_path / "a.png")
+    thumbnail = Image.fromarray(np.hstack([*[covered] * 4, original])).reduce(4)
+    exif, text = exif_with_thumbnail(thumbnail), PngImagePlugin.PngInfo()
+    text.add_text("Raw profile type exif", f"\nexif\n{len(exif)}\n{exif.hex()}\n")
+    Image.fromarray(np.hstack([covered] * 5)).save(b := tmp_path / "b.png", pnginfo=text)
+    assert "thumbnail" in audit(a, b)[0].problems[0]
+
+
+@pytest.mark.parametrize("suffix", [".gif", ".webp", ".png"])
+def test_an_animation_does_not_pass(original, covered, tmp_path, suffix):
+    original.save(a := tmp_path / "a.png")
+    covered.save(b := tmp_path / f"b{suffix}", save_all=True, append_images=[original])
+    assert "2 frames" in audit(a, b)[0].problems[0]
+
+
+def test_a_face_in_the_transparency_does_not_pass(original, covered, tmp_path):
+    original.save(a := tmp_path / "a.png")
+    Image.fromarray(np.dstack([covered, original.convert("L")])).save(b := tmp_path / "b.png")
+    assert "transparency" in audit(a, b)[0].problems[0]
+
+
+def test_no_file_of_the_redacted_folder_goes_unmentioned(original, facerecon, refusal, folders):
+    original.save(folders[0] / "a.png")
+    for name in ".b.jpg", "c.tga", "d.pdf":
+        original.save(folders[1] / name)
+    status, out, err = facerecon("audit", *folders)
+    assert status == 3 and ".b.jpg" in out and "c.tga" in out and "d.pdf: not checked" in err
+    assert "outside" in refusal(2, "audit", *folders, "--output", folders[1] / "sub")
 
 
 def test_the_page_stands_alone_and_keeps_names_as_text(original, facerecon, folders, tmp_path):

@@ -1,6 +1,7 @@
 """`reconstruct` with no flags, on the files that people bring."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -121,3 +122,12 @@ def test_50_megapixels_take_under_2_gb(photos, photo, tmp_path):
     result = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True)
     assert b"--box 4046,3032,120,130" in result.stderr
     assert int(result.stdout.split()[-1]) * 1024 < 2e9
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs such a name")
+def test_a_name_that_is_not_utf_8(photo, tmp_path):
+    Image.fromarray(photo).save(tmp_path / os.fsdecode(b"caf\xe9.png"))
+    command = "reconstruct", tmp_path, "--model", "linear", "--output", tmp_path / "out"
+    strict = {**os.environ, "PYTHONIOENCODING": "utf-8:strict"}
+    subprocess.run([sys.executable, "-m", "facerecon_tf", *command], env=strict, check=True)
+    assert len(list((tmp_path / "out").iterdir())) == 1

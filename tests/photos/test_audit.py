@@ -3,7 +3,7 @@ import hashlib
 import cv2
 import numpy as np
 import pytest
-from skimage import data
+from skimage import data, transform
 
 from experiments.benchmarks.impostors import with_another_face, with_eye_bar
 from experiments.benchmarks.tools import as_jpeg
@@ -93,6 +93,40 @@ def test_a_fill_may_cover_nearly_all_or_match_the_background(photo):
     assert audit_photo(framed, filled(framed, Box(20, 5, 235, 200))).passed
 
 
+@pytest.mark.parametrize("quality", [None, 90])
+@pytest.mark.parametrize(("colour", "opacity"), [(0, 0.97), (0, 0.98), (255, 0.97), (None, 0.9)])
+def test_a_cover_that_is_not_opaque_does_not_pass(photo, colour, opacity, quality):
+    cover = redacted(photo, "pixelate:40", HEAD) if colour is None else filled(photo, colour=colour)
+    copy = np.uint8(np.round(opacity * cover + (1 - opacity) * photo))
+    assert not audit_photo(photo, as_jpeg(copy, quality) if quality else copy).passed
+
+
+def test_a_slit_at_the_eyes_does_not_pass(photo):
+    copy = filled(photo)
+    copy[94:104] = photo[94:104]
+    assert verdicts(photo, copy) == ["at_risk"]
+
+
+def test_a_face_that_was_only_rearranged_does_not_pass(photo):
+    swirled = transform.swirl(photo, (125, 115), 10, 200, preserve_range=True)
+    assert not audit_photo(photo, filled(photo, colour=swirled[HEAD.pixels])).passed
+    assert not audit_photo(photo, filled(photo, colour=photo[HEAD.pixels][::-1, ::-1])).passed
+
+
+def test_a_backdrop_where_the_face_was_is_no_fill(photo, photos):
+    wide = np.pad(photo, ((0, 0), (0, 260), (0, 0)), constant_values=235)
+    another = np.full_like(wide, 235)
+    another[:, 260:] = resize(photos["grace_hopper"][:512], 260, 260)
+    for copy in wide[:, ::-1], wide[::-1, ::-1], another:
+        assert not audit_photo(wide, copy).passed
+
+
+def test_a_weak_redaction_beside_a_fill_is_reported(photo):
+    original = filled(photo, Box(222, 60, 24, 24), resize(photo[FACE.pixels], 24, 24))
+    copy = redacted(filled(original), "pixelate:3", Box(222, 60, 24, 24))
+    assert verdicts(original, copy) == ["not_recovered", "undetermined"]
+
+
 def test_another_persons_face_is_not_exposed(photo, photos):
     other = photos["grace_hopper"]
     swapped = with_another_face(photo, find_faces(photo)[0], other, find_faces(other)[0])
@@ -109,6 +143,7 @@ def test_what_cannot_be_checked_is_undetermined(photo, photos):
     assert "no known" in reasons(filled(photo, colour=shuffled.clip(0, 255)))
     assert "no face" in reasons(filled(filled(photo), Box(215, 215, 40, 40), (0, 255, 0)))
     assert "24 px" in reasons(resize(filled(photo), 60, 60))
+    assert "tiny" in reasons(photo[:1, :1])
     assert "cropped" in reasons(filled(photo)[:200])
     assert reasons(resize(data.coffee(), 260, 260))
 

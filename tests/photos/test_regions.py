@@ -7,7 +7,7 @@ import shutil
 import cv2
 import numpy as np
 import pytest
-from skimage import data
+from skimage import data, draw
 
 from experiments.benchmarks.tools import TOOLS, as_jpeg, imagemagick_program
 from facerecon_tf import UsageError, obfuscate, reconstruct, reconstruct_photo
@@ -60,9 +60,20 @@ def test_each_real_tool_is_found_and_partly_undone(photos, tool, quality):
 
 @pytest.mark.parametrize(
     "text",
-    ["pixelate:9", "pixelate:12x10,offset=5x3", "pixelate:10,sample=corner", "box:21", "box2:15",
-     "box3:12", "blur:5,edge=clamp", "pixelate:10,ellipse", "blur:6,edge=photo,ellipse"],
-)  # fmt: skip
+    [
+        "pixelate:9",
+        "pixelate:12x10,offset=5x3",
+        "pixelate:10,sample=corner",
+        "box:21",
+        "box:60x65",
+        "box:31,edge=photo",
+        "box2:15",
+        "box3:12",
+        "blur:5,edge=clamp",
+        "pixelate:10,ellipse",
+        "blur:6,edge=photo,ellipse",
+    ],
+)
 def test_the_operator_is_recovered(photos, text):
     truth = Obfuscation.parse(text)
     [region] = find_regions(redacted(photos["astronaut"], (FACE, text)))
@@ -165,6 +176,14 @@ def test_any_picture_gets_an_answer(photos, seed):
     photo = redacted(photo, (box, text))
     for hints in {}, {"box": box}, {"obfuscation": text}:
         assert reconstruct_photo(photo, model="linear", **hints)[0].shape == photo.shape
+
+
+def test_an_ellipse_that_crosses_the_border_keeps_its_place(portraits):
+    inside = np.zeros((112, 112), bool)
+    inside[draw.ellipse(49.5, 9.5, 40, 40, inside.shape)] = True
+    estimate = reconstruct_photo(portraits[0], "blur:2,ellipse", (-30, 10, 80, 80), "linear")[0]
+    changed = np.any(estimate != portraits[0], axis=-1)
+    assert not changed[~inside].any() and changed[inside].mean() > 0.9
 
 
 def test_wrong_arguments(portraits):

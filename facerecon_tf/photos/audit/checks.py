@@ -1,6 +1,6 @@
 """A verdict for each face of one photo."""
 
-import dataclasses
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +14,7 @@ from facerecon_tf.photos.audit.calibration import (
     strength,
 )
 from facerecon_tf.photos.audit.changes import Changes
+from facerecon_tf.photos.audit.covers import FaceChange, stretched
 from facerecon_tf.photos.audit.detection import Face, find_faces, recogniser, scaling
 from facerecon_tf.photos.audit.operators import fit_region
 from facerecon_tf.photos.audit.verdicts import FaceAudit, PhotoAudit
@@ -23,7 +24,7 @@ from facerecon_tf.photos.regions import Region
 from facerecon_tf.photos.shapes import Shape
 
 MIN_FACE_WIDTH = 24  # in the redacted copy
-_PARTIAL_FROM = 0.15  # the share of a face that is left as it was
+_PARTIAL_FROM = 0.02  # the share of a face that is left as it was
 _ANOTHER_PHOTO_FROM = 0.85  # the share of pixels that changed
 
 
@@ -46,19 +47,17 @@ def check_faces(
     original: np.ndarray, redacted: np.ndarray, faces: list[Face]
 ) -> tuple[PhotoAudit, list[Views | None]]:
     problems = [] if faces else ["no face was found in the original"]
-    if not _has_the_same_shape(original, redacted):
-        reason = "the copy has another shape than the original, so was cropped or turned"
+    if min(redacted.shape[:2]) < MIN_FACE_WIDTH or not _has_the_same_shape(original, redacted):
+        reason = "the copy is tiny, or has another shape than the original: cropped or turned?"
         verdicts = [FaceAudit(x.box.within(original), "undetermined", reason) for x in faces]
         return PhotoAudit(verdicts, problems), [None] * len(faces)
 
     pair = _Pair(original, redacted)
     checked = [pair.check(face) for face in faces]
-    back = np.diag(scaling(redacted, original))
     verdicts, views = [x[0] for x in checked], [x[1] for x in checked]
-    strays = [
-        FaceAudit(area.scaled(*back), "undetermined", "a changed area in which no face was found")
-        for area in pair.areas_beside(verdicts)
-    ]
+    strays = pair.changes_beside(verdicts)
+    if PhotoAudit(verdicts + strays, problems).passed:  # searching the copy too is slow
+        strays = pair.faces_beside(verdicts, views)
     return PhotoAudit(verdicts + strays, problems), [*views, *[None] * len(strays)]
 
 
@@ -82,54 +81,69 @@ class _Pair:
             self._resized = cv2.resize(original, Box.around(redacted)[2:], interpolation=method)
         self._changes = Changes(self._resized, redacted)
 
-    def areas_beside(self, faces: list[FaceAudit]) -> list[Box]:
-        """The changed areas that belong to none of these faces."""
-        boxes = [face.box.scaled(*np.diag(self._scaling)) for face in faces]
-        owned = [*map(self._changes.fill_over, boxes), *(face.region for face in faces)]
-        boxes = [box.grown(box.width // 4) for box in boxes] + [box for box in owned if box]
-        return [area for area in self._changes.areas if not any(map(area.overlap, boxes))]
-
     def check(self, face: Face) -> tuple[FaceAudit, Views]:
         copy = face.moved(self._scaling)
         views = Views(face.aligned(self._original), copy.aligned(self._redacted))
         audit = FaceAudit(face.box.within(self._original), "unredacted")
-        if self._changes.is_untouched(copy.box):
+        change = FaceChange(self._resized, self._redacted, copy.box)
+        if change.is_untouched():
             return audit, views
         if copy.box.width < MIN_FACE_WIDTH:
             reason = f"the face is under {MIN_FACE_WIDTH} px wide"
-            return dataclasses.replace(audit, verdict="undetermined", reason=reason), views
+            return replace(audit, verdict="undetermined", reason=reason), views
 
-        descriptor = recogniser().describe_aligned(views.original)
-        audit = dataclasses.replace(audit, distance=distance(descriptor, views.redacted))
-        visible = self._changes.visible_beside_a_cover(copy.box)
-        # A very strong blur looks like a fill, so an operator is tried in any case.
         if region := fit_region(self._resized, self._redacted, copy.box, self._changes):
             estimate = with_regions_reconstructed(self._redacted, [region])
-            views = views._replace(reconstructed=(aligned := copy.aligned(estimate)))
-            audit = dataclasses.replace(
-                audit, region=region.box, obfuscation=str(region.obfuscation),
-                distance_reconstructed=distance(descriptor, aligned),
-            )  # fmt: skip
-            inside = copy.box.within(self._redacted)
-            visible = float(
-                np.mean(~region.shape.mask(inside)[Shape.of(copy.box, True).mask(inside)])
-            )
-        verdict, why = self._verdict(audit, region, visible, copy.box)
-        return dataclasses.replace(audit, verdict=verdict, reason=why), views
+            views = views._replace(reconstructed=copy.aligned(estimate))
+            audit = replace(audit, region=region.box, obfuscation=str(region.obfuscation))
+        else:
+            views = views._replace(reconstructed=stretched(views.redacted))
+        descriptor = recogniser().describe_aligned(views.original)
+        as_it_is, after = (None if x is None else distance(descriptor, x) for x in views[1:])
+        audit = replace(audit, distance=as_it_is, distance_reconstructed=after)
+        for verdict, apart in ("recognisable", as_it_is), ("recovered", after):
+            if apart is not None and apart < shipped_calibration().threshold:
+                return replace(audit, verdict=verdict), views
+        verdict, why = self._without_a_match(change, region, copy.box)
+        return replace(audit, verdict=verdict, reason=why), views
 
-    def _verdict(
-        self, audit: FaceAudit, region: Region | None, visible: float | None, face: Box
+    def changes_beside(self, faces: list[FaceAudit]) -> list[FaceAudit]:
+        """The changed areas that belong to none of these faces."""
+        boxes = [face.box.scaled(*np.diag(self._scaling)) for face in faces]
+        outlines = []
+        for face, box in zip(faces, boxes, strict=True):
+            # A pasted picture may cover the whole head.
+            is_plain = face.verdict == "unredacted" or self._changes.fill_over(box).any()
+            outlines.append(Shape.of(face.region or box.grown(0 if is_plain else box.width)))
+        reason = "a changed area in which no face was found"
+        return [self._stray(x, reason) for x in self._changes.areas_beside(outlines, boxes)]
+
+    def faces_beside(self, faces: list[FaceAudit], views: list[Views]) -> list[FaceAudit]:
+        """Faces that show in the copy all the same: moved, turned, or missed in the original."""
+        strays = []
+        for found in find_faces(self._redacted):
+            stray = self._stray(found.box, "a face shows in the copy where the original has none")
+            descriptor = recogniser().describe_aligned(found.aligned(self._redacted))
+            apart = min(distance(descriptor, x.original) for x in views)
+            if apart < shipped_calibration().threshold:
+                reason = "it shows in the copy, moved or turned"
+                strays.append(FaceAudit(stray.box, "recognisable", reason, distance=apart))
+            elif all(stray.box.overlap(face.box) < stray.box.area / 3 for face in faces):
+                strays.append(stray)
+        return strays
+
+    def _stray(self, box: Box, reason: str) -> FaceAudit:
+        in_original = box.within(self._redacted).scaled(*1 / np.diag(self._scaling))
+        return FaceAudit(in_original, "undetermined", reason)
+
+    def _without_a_match(
+        self, change: FaceChange, region: Region | None, face: Box
     ) -> tuple[str, str | None]:
         calibration = shipped_calibration()
-        for verdict, apart in (
-            ("recognisable", audit.distance), ("recovered", audit.distance_reconstructed)
-        ):  # fmt: skip
-            if apart is not None and apart < calibration.threshold:
-                return verdict, None
         is_all_new = self._changes.share > _ANOTHER_PHOTO_FROM
-        if is_all_new and not (region or self._changes.fill_over(face)):
+        if is_all_new and not (region or self._changes.fill_over(face).any()):
             return "undetermined", "nearly all of the copy differs: is it of another photo?"
-        if visible is None:
+        if (visible := change.visible_beside(region)) is None:
             return "undetermined", "no known blur, mosaic or cover fits what was done to it"
         if region:
             family = FAMILIES[region.obfuscation.kind]
@@ -138,4 +152,6 @@ class _Pair:
                 return "at_risk", f"up to {share:.0%} of them, at this kind and strength"
         if visible > _PARTIAL_FROM and calibration.share_exposed(PARTIAL) >= AT_RISK_FROM:
             return "at_risk", f"{visible:.0%} of this face is left as it was"
+        if change.shows_through(region):
+            return "undetermined", "the face shows through, so the redaction is not opaque"
         return "not_recovered", None

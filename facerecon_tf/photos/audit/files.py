@@ -1,19 +1,20 @@
 """Auditing files and folders, one photo in memory at a time."""
 
-import dataclasses
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
+
+import numpy as np
 
 from facerecon_tf.errors import FaceReconError, UsageError
 from facerecon_tf.experiments import COMPACT
 from facerecon_tf.images import read_picture
 from facerecon_tf.networks.models import load_model
 from facerecon_tf.photos.audit.checks import check_photo
-from facerecon_tf.photos.audit.detection import recogniser
+from facerecon_tf.photos.audit.detection import recogniser, scaling
 from facerecon_tf.photos.audit.page import Page, page_path, writing_page
 from facerecon_tf.photos.audit.pairs import pair_files
-from facerecon_tf.photos.audit.thumbnails import has_unredacted_preview
+from facerecon_tf.photos.audit.thumbnails import hidden_pictures
 from facerecon_tf.photos.audit.verdicts import PhotoAudit
 
 
@@ -27,6 +28,8 @@ def audit_files(
     pairs = pair_files(originals, copies)
     if output and page_path(output).resolve() in (originals.resolve(), copies.resolve()):
         raise UsageError(f"{output} is an input, and is never overwritten: choose another --output")
+    if output and copies.resolve() in page_path(output).resolve().parents:
+        raise UsageError(f"the page holds the originals: choose an --output outside {copies}")
     recogniser(), load_model(COMPACT)  # so that a missing part is reported once, not per photo
     photos: list[PhotoAudit] = []
     with ExitStack() as stack:
@@ -43,16 +46,21 @@ def _audit_file(candidates: list[Path], copy: Path, page: Page | None) -> PhotoA
         if source is None:
             names = " or ".join(map(str, candidates))
             raise FaceReconError(f"its original may be {names}" if names else "it has no original")
-        original, redacted = (read_picture(path).rgb for path in (candidates[0], copy))
-    except FaceReconError as error:
+        original, redacted = read_picture(candidates[0]).rgb, read_picture(copy)
+        photo, views = check_photo(original, redacted.rgb)
+        boxes = [face.box for face in photo.faces]
+        problems = [*photo.problems, *hidden_pictures(copy, original, redacted.rgb, boxes)]
+    except (FaceReconError, OSError) as error:
         photo = PhotoAudit([], [str(error)], source, str(copy))
         if page:
             page.add(photo)
         return photo
-    photo, views = check_photo(original, redacted)
-    photo = dataclasses.replace(photo, original=source, redacted=str(copy))
-    if has_unredacted_preview(copy, original, redacted):
-        photo.problems.append("its metadata holds an unredacted thumbnail")
+    if redacted.alpha is not None:
+        scale = np.diag(scaling(original, redacted.rgb))
+        middles = (redacted.alpha[box.scaled(*scale).middle().pixels] for box in boxes)
+        if any(np.unique(middle).size > 2 for middle in middles):
+            problems.append("its transparency varies over a face, and may show it")
+    photo = PhotoAudit(photo.faces, problems, source, str(copy))
     if page:
         page.add(photo, original, views)
     return photo

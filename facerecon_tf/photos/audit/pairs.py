@@ -34,8 +34,19 @@ def pair_files(originals: Path, copies: Path) -> dict[Path, list[Path]]:
     return {copy: candidates(copy) for copy in _pictures(copies)}
 
 
+def unchecked_files(copies: Path) -> list[Path]:
+    return (
+        [x for x in files_below(copies, hidden=True) if not _counts(x)] if copies.is_dir() else []
+    )
+
+
+def _counts(path: Path) -> bool:
+    """Hidden pictures get published too. macOS's `._` files only have a picture's name."""
+    return not path.name.startswith("._") and is_picture(path)
+
+
 def _pictures(folder: Path) -> list[Path]:
-    if pictures := list(filter(is_picture, files_below(folder))):
+    if pictures := list(filter(_counts, files_below(folder, hidden=True))):
         return pictures
     raise FaceReconError(f"{folder} holds no pictures")
 
