@@ -67,9 +67,12 @@ def test_a_copy_that_was_resized_or_recompressed(photo, side, quality):
     assert face.verdict in ("recognisable", "recovered", "at_risk") and face.obfuscation
 
 
-def test_a_strong_mosaic_is_at_risk_or_not_recovered_by_the_calibration(photo):
+def test_a_strong_mosaic_is_at_risk_or_not_recovered_by_the_calibration(photo, monkeypatch):
     assert verdicts(photo, redacted(photo, "pixelate:15")) in (["at_risk"], ["recovered"])
-    assert verdicts(photo, redacted(photo, "pixelate:40", HEAD)) == ["not_recovered"]
+    coarse = redacted(photo, "pixelate:40", HEAD)
+    for share, verdict in (0.05, "at_risk"), (0.04, "not_recovered"):
+        monkeypatch.setattr(Calibration, "share_exposed", lambda *_, share=share: share)
+        assert verdicts(photo, coarse) == [verdict]
 
 
 def test_the_nearest_weaker_redaction_decides():
