@@ -5,6 +5,7 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pillow_heif
 from PIL import Image, PngImagePlugin
@@ -149,3 +150,12 @@ def write_picture(path: Path, picture: Picture, description: str | None = None) 
 
 def resize(rgb: np.ndarray, width: int, height: int) -> np.ndarray:
     return np.asarray(Image.fromarray(rgb).resize((width, height), Image.Resampling.BICUBIC))
+
+
+def rescaled(image: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Quicker than `resize`, and for floats too: by area to shrink, and cubic to enlarge."""
+    if image.shape[:2] == (height, width):
+        return image
+    shrinks = height * width < image.shape[0] * image.shape[1]
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
+    return cv2.resize(image, (width, height), interpolation=method)

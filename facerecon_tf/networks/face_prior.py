@@ -1,5 +1,6 @@
 """What faces look like to a linear model: a mean, and a power spectrum per colour axis."""
 
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,6 +45,7 @@ class FacePrior:
             raise damaged(path) from error
 
     @classmethod
+    @functools.cache
     def shipped(cls) -> "FacePrior":
         return cls.load(locations.shipped_weights("linear"))
 

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
-from facerecon_tf.images import FACE_SIZE
+from facerecon_tf.images import FACE_SIZE, rescaled
 from facerecon_tf.networks.face_prior import FacePrior
 from facerecon_tf.networks.linear import LinearEstimator
 from facerecon_tf.networks.problem import Estimates
@@ -114,8 +113,6 @@ def _bands(axis: Axis) -> np.ndarray:
 def _resized(planes: np.ndarray, height: int, width: int) -> np.ndarray:
     if planes.shape[-2:] == (height, width):
         return planes
-    shrinks = height * width < planes.shape[-2] * planes.shape[-1]
-    method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
     flat = planes.reshape(-1, *planes.shape[-2:])
-    resized = np.stack([cv2.resize(plane, (width, height), interpolation=method) for plane in flat])
+    resized = np.stack([rescaled(plane, width, height) for plane in flat])
     return resized.reshape(*planes.shape[:-2], height, width)

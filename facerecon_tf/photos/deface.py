@@ -28,7 +28,7 @@ def nearest_deface_ellipse(shape: Shape, seams: Seams) -> Shape:
             for last in range(stop - 2, stop + 3)
             if (last - first) % 2 == 0
         ]
-        shape = max(candidates, key=seams.clarity)
+        shape = seams.clearest(candidates)
     return shape
 
 

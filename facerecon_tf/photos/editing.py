@@ -9,7 +9,6 @@ from facerecon_tf.experiments import COMPACT
 from facerecon_tf.networks.inputs import reconstruct_crops
 from facerecon_tf.networks.linear import LinearEstimator
 from facerecon_tf.networks.models import load_model
-from facerecon_tf.photos.box import Box
 from facerecon_tf.photos.regions import Region
 
 _REACH = 8  # standard deviations, past which no blur takes anything in
@@ -22,7 +21,7 @@ def obfuscate_region(photo: np.ndarray, region: Region) -> None:
     if obfuscation.across.edge == "photo":
         spread = max(obfuscation.across.spread, obfuscation.down.spread)
         frame = box.grown(int(_REACH * spread) + 1).within(photo)
-    inside = Box(box.x - frame.x, box.y - frame.y, box.width, box.height)
+    inside = box.shifted(-frame.x, -frame.y)
     hidden = obfuscation.apply(photo[frame.pixels])[inside.pixels]
     np.copyto(photo[box.pixels], hidden, where=region.mask[..., None])
 

@@ -10,6 +10,7 @@ import numpy as np
 from facerecon_tf.filters import BLURS, Filter
 from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.photos.box import Box
+from facerecon_tf.photos.ellipses import refitted
 from facerecon_tf.photos.likelihood import Likelihood
 from facerecon_tf.photos.shapes import Shape
 
@@ -51,7 +52,8 @@ def fit_blur(
         rough = search.rough()
     if rough.across.spread < 0.8 * least or rough.across.spread <= 1.01 * search.least:
         return None
-    found = search.cautious(search.best(rough))
+    found = search.best(rough)
+    found = refitted(grey, shape, found) if shape.ellipse else search.cautious(found)
     return found if found.across.spread >= least else None
 
 
@@ -109,7 +111,7 @@ class BlurSearch:
         """The Gaussian of OpenCV's tutorials, and a whole σ, which is what people type."""
         sigmas = (round(0.15 * (side // 3 | 1) + 0.35, 2) for side in self._box[2:])
         across, down = (Filter("blur", sigma, edge="mirror") for sigma in sigmas)
-        usual = [] if self._ellipse else [Obfuscation(across, down)]
+        usual = [Obfuscation(across, down)]
         if found.kind in ("blur", "box3") and found.across == found.down:
             usual.append(self._blur(found.kind, found.across.edge, round(found.across.spread)))
         return usual

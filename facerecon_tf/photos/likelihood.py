@@ -44,9 +44,7 @@ class Likelihood:
         self._axis = functools.lru_cache(64)(self._make_axis)
         self._surround = functools.lru_cache(2)(self._make_surround)
         self._sizes = [min(2 * bins, side) for side in box[2:][::-1]]
-        down, across = np.ogrid[: self._sizes[0], : self._sizes[1]]
-        radius = down**2 * box.width / box.height + across**2 * box.height / box.width
-        self._power = ((radius + _SPECTRUM_KNEE**2) ** -_SPECTRUM_EXPONENT).astype(np.float32)
+        self._power = power_law(np.arange(self._sizes[0]), np.arange(self._sizes[1]), box)
 
     def __call__(self, box: Box, obfuscation: Obfuscation) -> float:
         (down, whole_down, smooth_down), (across, whole_across, smooth_across) = (
@@ -92,6 +90,12 @@ class Likelihood:
         surround = binned(frame, down, across) - level
         surround[down.bins, across.bins] = 0
         return surround
+
+
+def power_law(down: np.ndarray, across: np.ndarray, box: Box) -> np.ndarray:
+    """A photo's spectrum, at these DCT frequencies of `box`."""
+    radius = down[:, None] ** 2 * box.width / box.height + across**2 * box.height / box.width
+    return ((radius + _SPECTRUM_KNEE**2) ** -_SPECTRUM_EXPONENT).astype(np.float32)
 
 
 def _seen_bins(part: slice, whole: slice, bins: int) -> int:

@@ -1,11 +1,13 @@
 """Finding pixelated regions: straight, clean steps that lie on an even grid, and flat between."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.photos.box import Box
 from facerecon_tf.photos.grids import Grid, fit_grid
 from facerecon_tf.photos.shapes import Shape
@@ -26,6 +28,10 @@ class Mosaic:
     shape: Shape
     across: Grid
     down: Grid
+
+    def obfuscation(self, box: Box, ellipse: bool) -> Obfuscation:
+        """This grid as seen from `box`, with each block's mean for its colour."""
+        return Obfuscation(self.across.filter_from(box.x), self.down.filter_from(box.y), ellipse)
 
 
 def find_mosaics(grey: np.ndarray) -> list[Mosaic]:
@@ -152,11 +158,13 @@ def _extent(
     off_line = -np.minimum(1, 8 / across.size) * on_line * (1 if ripple else 2) - 0.01 / across.size
     merit, seams = np.empty((2, around.height, around.width), np.float32), []
     for axis, (differences, on_grid) in enumerate(_steps_and_ripples(grey, around, across, down)):
-        seams.append(on_line[differences])
-        merit[axis] = np.where(on_grid, seams[-1], off_line[differences])
-    sums = np.pad(merit.sum(axis=0).cumsum(axis=1), ((0, 0), (1, 0)))
+        seams.append(cv2.LUT(differences, on_line))
+        merit[axis] = np.where(on_grid, seams[-1], cv2.LUT(differences, off_line))
+    sums = np.zeros((around.height, around.width + 1), np.float32)
+    np.cumsum(merit[0] + merit[1], axis=1, out=sums[:, 1:])
     rows = np.arange(around.height)
 
+    @functools.cache
     def total(shape: Shape) -> float:
         starts, stops = (
             np.clip(x - around.x, 0, around.width) for x in shape.runs(rows + around.y)
@@ -184,8 +192,9 @@ def _best_rectangle(merit: np.ndarray, seams: list[np.ndarray], around: Box, cor
         return slice(int(np.argmax(from_start[:stop])), stop)
 
     rows = slice(core.y - around.y, core.y - around.y + core.height)
+    both = merit[0] + merit[1]
     for _ in range(3):
-        columns = best_run(*(x[rows].sum(axis=0) for x in (merit.sum(0), merit[1], seams[1])))
-        rows = best_run(*(x[:, columns].sum(axis=1) for x in (merit.sum(0), merit[0], seams[0])))
+        columns = best_run(*(x[rows].sum(axis=0) for x in (both, merit[1], seams[1])))
+        rows = best_run(*(x[:, columns].sum(axis=1) for x in (both, merit[0], seams[0])))
     x, y = around.x, around.y
     return Shape((x + columns.start, y + rows.start, x + columns.stop, y + rows.stop))

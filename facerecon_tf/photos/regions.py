@@ -152,8 +152,7 @@ def _is_faint(detail: np.ndarray) -> bool:
 
 def mosaic_region(grey: np.ndarray, mosaic: Mosaic, shape: Shape) -> Region:
     box = shape.box.within(grey)
-    across, down = mosaic.across.filter_from(box.x), mosaic.down.filter_from(box.y)
-    obfuscation = Obfuscation(across, down, shape.ellipse)
+    obfuscation = mosaic.obfuscation(box, shape.ellipse)
     if mosaic.across.is_soft or mosaic.down.is_soft:
         obfuscation = obfuscation.sampled("area")
     elif not shape.ellipse:

@@ -9,7 +9,7 @@ from facerecon_tf.photos.shapes import Shape
 _NOISE = 2  # a second difference that rounding alone gives
 _LOG_BEND = np.log(np.maximum(np.arange(256), _NOISE) / _NOISE).clip(0, 2.5).astype(np.float32)
 # Pairs of pixels from the outline inwards. JPEG's own block edges recur eight pixels further in.
-_PROBES = np.array([-1, 0, 1, 2, 7, 8])[:, None]
+_PROBES = np.array([-1, 0, 1, 2, 7, 8])[:, None, None]
 _SHOWS_FROM = 3  # evidence
 _ONE_SIDED = 0.9
 _RECTANGLE_MOVES = (-1, 1, -2, 2, -3, 3, -4, 4, -5, 5, -6, 6, -7, 7)
@@ -35,15 +35,15 @@ class Seams:
 
     def evidence(self, shape: Shape) -> float:
         """In standard errors, roughly."""
-        sides = self._crossings(shape)
+        sides = self._crossings([shape])
         if not shape.ellipse and not all(self.shown(shape)):
             sides = [x for i, x in enumerate(sides) if not self._is_natural_edge(shape.box, i)]
             if sum(_significance(side) > _SHOWS_FROM for side in sides) < 2:
                 return 0
-        return _significance(np.concatenate(sides))
+        return _significance(np.hstack(sides))
 
     def shown(self, shape: Shape) -> list[bool]:
-        return [_significance(side) > _SHOWS_FROM for side in self._crossings(shape)]
+        return [_significance(side) > _SHOWS_FROM for side in self._crossings([shape])]
 
     def _is_natural_edge(self, box: Box, side: int) -> bool:
         """A blur is the mean of what it borders, so is darker in places and lighter in others."""
@@ -56,29 +56,31 @@ class Seams:
         steps = np.diff(pair.astype(np.int16)).clip(-20, 20)
         return bool(abs(steps.sum()) > _ONE_SIDED * np.abs(steps).sum())
 
-    def clarity(self, shape: Shape) -> float:
-        return sum(float(side.sum()) for side in self._crossings(shape))
+    def clearest(self, shapes: list[Shape]) -> Shape:
+        """Of outlines that lie close together. The first, if several are as clear."""
+        return shapes[int(np.argmax(sum(side.sum(axis=1) for side in self._crossings(shapes))))]
 
     def sharpened(self, shape: Shape) -> Shape:
         """Moves the sides by a few pixels at most, to where the seam is clearest."""
         moves = _ELLIPSE_MOVES if shape.ellipse else _RECTANGLE_MOVES
         for side in [0, 1, 2, 3] * (2 if shape.ellipse else 1):
-            shape = max([shape, *(shape.moved(side, move) for move in moves)], key=self.clarity)
+            shape = self.clearest([shape, *(shape.moved(side, move) for move in moves)])
         return shape
 
-    def _crossings(self, shape: Shape) -> list[np.ndarray]:
-        """For each side, how much more each row or column bends at the outline than inside it."""
-        sides = []
-        for bends, outline in zip(self._bends, (shape, shape.transposed()), strict=True):
+    def _crossings(self, shapes: list[Shape]) -> list[np.ndarray]:
+        """For each side and shape, how much more each line bends at the outline than inside it."""
+        outlines, sides = np.array([shape.sides for shape in shapes]).T[..., None], []
+        for bends, outline in zip(self._bends, (outlines, outlines[[1, 0, 3, 2]]), strict=True):
             height, width = bends.shape
-            rows = np.arange(max(int(outline.sides[1]), 0), min(int(outline.sides[3]), height))
-            starts, stops = outline.runs(rows)
-            wide = stops - starts > 10
-            for first, inward in (starts[wide], 1), (stops[wide] - 1, -1):
+            tops, bottoms = outline[1].astype(int), outline[3].astype(int)
+            rows = np.arange(max(tops.min(), 0), min(bottoms.max(), height))
+            starts, stops = Shape(tuple(outline), shapes[0].ellipse).runs(rows)
+            counts = (stops - starts > 10) & (rows >= tops) & (rows < bottoms)
+            for first, inward in (starts, 1), (stops - 1, -1):
                 columns = np.minimum(np.maximum(first + inward * _PROBES, 0), width - 1)
-                bend = _LOG_BEND[bends[rows[wide], columns]]
+                bend = _LOG_BEND.take(bends[rows, columns])
                 on_outline, inside, a_block_in = (bend[0::2] + bend[1::2]) / 2
-                sides.append(on_outline - np.maximum(inside, a_block_in))
+                sides.append(counts * (on_outline - np.maximum(inside, a_block_in)))
         return [sides[i] for i in (0, 2, 1, 3)]
 
 

@@ -42,10 +42,6 @@ class Shape:
     def is_close_to(self, other: "Shape") -> bool:
         return self.ellipse == other.ellipse and np.allclose(self.sides, other.sides, 0, 2)
 
-    def transposed(self) -> "Shape":
-        left, top, right, bottom = self.sides
-        return Shape((top, left, bottom, right), self.ellipse)
-
     def runs(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first column inside the shape in each row, and the first past it."""
         left, top, right, bottom = self.sides

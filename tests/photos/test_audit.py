@@ -130,6 +130,14 @@ def test_a_weak_redaction_beside_a_fill_is_reported(photo):
     assert verdicts(original, copy) == ["not_recovered", "undetermined"]
 
 
+def test_a_weak_redaction_beside_a_pasted_picture_is_reported(photo):
+    beside = Box(230, 60, 24, 24)
+    original = filled(photo, beside, resize(photo[FACE.pixels], 24, 24))
+    covered = filled(original, colour=resize(data.logo()[..., :3], *HEAD[2:]))
+    copy = redacted(covered, "pixelate:3", beside)
+    assert verdicts(original, copy) == ["not_recovered", "undetermined"]
+
+
 def test_another_persons_face_is_not_exposed(photo, photos):
     other = photos["grace_hopper"]
     swapped = with_another_face(photo, find_faces(photo)[0], other, find_faces(other)[0])

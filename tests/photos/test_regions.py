@@ -85,6 +85,14 @@ def test_the_operator_is_recovered(photos, text):
     assert found.across.spread == pytest.approx(truth.across.spread, rel=0.1)
 
 
+@pytest.mark.parametrize("text", ["blur:4.5", "blur:7.5", "box3:11"])
+def test_the_pixels_around_an_ellipse_pin_its_blur_down(photos, text):
+    truth = Obfuscation.parse(f"{text},edge=photo,ellipse")
+    [region] = find_regions(redacted(photos["astronaut"][:300, :380], (FACE, str(truth))))
+    assert region.obfuscation.kind == truth.kind
+    assert region.obfuscation.across.size == pytest.approx(truth.across.size, rel=0.07)
+
+
 @pytest.mark.parametrize(
     "name", ["astronaut", "chelsea", "coffee", "rocket", "camera", "moon", "clock", "brick", "page"]
 )

@@ -5,6 +5,7 @@ import functools
 import cv2
 import numpy as np
 
+from facerecon_tf.images import rescaled
 from facerecon_tf.photos.box import Box
 from facerecon_tf.photos.shapes import Shape
 
@@ -24,7 +25,7 @@ class Changes:
         self._original, self._redacted = original, redacted
         self._zoom = min(1, (_WORKING_PIXELS * 3 / original.size) ** 0.5)
         size = Box.around(original).scaled(self._zoom, self._zoom)[2:]
-        before, self._after = (shrunk(photo, size) for photo in (original, redacted))
+        before, self._after = (rescaled(photo, *size) for photo in (original, redacted))
         smooth = (cv2.blur(photo, (3, 3)) for photo in (before, self._after))
         apart = cv2.blur(difference(*smooth), (3, 3))
         unchanged = apart < _CHANGED_FROM
@@ -46,17 +47,29 @@ class Changes:
                 whole
             )
         for face in faces:
-            explained |= self.fill_over(face)
+            if (fill := self.fill_over(face)) is not None:
+                explained |= fill
         slack = np.ones((2 * _SLACK + 1,) * 2)
         return self._areas_in(self._changed * (cv2.dilate(explained.view(np.uint8), slack) == 0))
 
-    def fill_over(self, face: Box) -> np.ndarray:
+    def cover_over(self, face: Box) -> list[Shape]:
+        """The changes that touch a face, as far as a picture pasted over its head may reach."""
+        reach = Shape.of(face.grown(face.width)).sides
+        return [
+            Shape(tuple(np.clip(Shape.of(area).sides, reach[:2] * 2, reach[2:] * 2)))
+            for area in self.areas
+            if area.overlap(face)
+        ]
+
+    def fill_over(self, face: Box) -> np.ndarray | None:
         """The pixels of the solid colour that covers a face's middle, if one does."""
         middle = face.scaled(self._zoom, self._zoom).within(self._after).middle()
         colour = np.median(self._after[middle.pixels], axis=(0, 1))
-        same = cv2.inRange(self._after, colour - _FILL_WITHIN, colour + _FILL_WITHIN)
-        if same[middle.pixels].all():
-            cv2.floodFill(same, None, middle[:2], (1,))
+        bounds = colour - _FILL_WITHIN, colour + _FILL_WITHIN
+        if not cv2.inRange(self._after[middle.pixels], *bounds).all():
+            return None
+        same = cv2.inRange(self._after, *bounds)
+        cv2.floodFill(same, None, middle[:2], (1,))
         return same == 1
 
     def exact_bounds(self, window: Box) -> Box | None:
@@ -78,7 +91,3 @@ def difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     brightness = cv2.absdiff(*(cv2.cvtColor(x, cv2.COLOR_RGB2GRAY) for x in (a, b)))
     colour = functools.reduce(cv2.max, cv2.split(cv2.absdiff(a, b)))
     return np.maximum(brightness, colour // 3)
-
-
-def shrunk(image: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)

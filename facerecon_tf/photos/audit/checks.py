@@ -1,11 +1,12 @@
 """A verdict for each face of one photo."""
 
+import functools
 from dataclasses import replace
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from facerecon_tf.images import rescaled
 from facerecon_tf.photos.audit.calibration import (
     AT_RISK_FROM,
     FAMILIES,
@@ -61,8 +62,10 @@ def check_faces(
     return PhotoAudit(verdicts + strays, problems), [*views, *[None] * len(strays)]
 
 
-def distance(descriptor: np.ndarray, aligned: np.ndarray) -> float:
-    return round(float(np.linalg.norm(recogniser().describe_aligned(aligned) - descriptor)), 3)
+def distance(descriptors: np.ndarray, aligned: np.ndarray) -> float:
+    """To a descriptor, or to the nearest of several."""
+    apart = np.linalg.norm(recogniser().describe_aligned(aligned) - descriptors, axis=-1)
+    return round(float(apart.min()), 3)
 
 
 def _has_the_same_shape(original: np.ndarray, redacted: np.ndarray) -> bool:
@@ -75,10 +78,7 @@ class _Pair:
     def __init__(self, original: np.ndarray, redacted: np.ndarray) -> None:
         self._original, self._redacted = original, redacted
         self._scaling = scaling(original, redacted)
-        self._resized = original
-        if original.shape != redacted.shape:
-            method = cv2.INTER_AREA if redacted.size < original.size else cv2.INTER_CUBIC
-            self._resized = cv2.resize(original, Box.around(redacted)[2:], interpolation=method)
+        self._resized = rescaled(original, *Box.around(redacted)[2:])
         self._changes = Changes(self._resized, redacted)
 
     def check(self, face: Face) -> tuple[FaceAudit, Views]:
@@ -112,25 +112,30 @@ class _Pair:
         boxes = [face.box.scaled(*np.diag(self._scaling)) for face in faces]
         outlines = []
         for face, box in zip(faces, boxes, strict=True):
-            # A pasted picture may cover the whole head.
-            is_plain = face.verdict == "unredacted" or self._changes.fill_over(box).any()
-            outlines.append(Shape.of(face.region or box.grown(0 if is_plain else box.width)))
+            outlines.append(Shape.of(face.region or box))
+            if not (face.region or face.verdict == "unredacted" or self._is_filled(box)):
+                outlines += self._changes.cover_over(box)
         reason = "a changed area in which no face was found"
         return [self._stray(x, reason) for x in self._changes.areas_beside(outlines, boxes)]
 
     def faces_beside(self, faces: list[FaceAudit], views: list[Views]) -> list[FaceAudit]:
         """Faces that show in the copy all the same: moved, turned, or missed in the original."""
         strays = []
+        originals = functools.cache(
+            lambda: np.array([recogniser().describe_aligned(x.original) for x in views])
+        )
         for found in find_faces(self._redacted):
             stray = self._stray(found.box, "a face shows in the copy where the original has none")
-            descriptor = recogniser().describe_aligned(found.aligned(self._redacted))
-            apart = min(distance(descriptor, x.original) for x in views)
+            apart = distance(originals(), found.aligned(self._redacted))
             if apart < shipped_calibration().threshold:
                 reason = "it shows in the copy, moved or turned"
                 strays.append(FaceAudit(stray.box, "recognisable", reason, distance=apart))
             elif all(stray.box.overlap(face.box) < stray.box.area / 3 for face in faces):
                 strays.append(stray)
         return strays
+
+    def _is_filled(self, face: Box) -> bool:
+        return self._changes.fill_over(face) is not None
 
     def _stray(self, box: Box, reason: str) -> FaceAudit:
         in_original = box.within(self._redacted).scaled(*1 / np.diag(self._scaling))
@@ -141,7 +146,7 @@ class _Pair:
     ) -> tuple[str, str | None]:
         calibration = shipped_calibration()
         is_all_new = self._changes.share > _ANOTHER_PHOTO_FROM
-        if is_all_new and not (region or self._changes.fill_over(face).any()):
+        if is_all_new and not (region or self._is_filled(face)):
             return "undetermined", "nearly all of the copy differs: is it of another photo?"
         if (visible := change.visible_beside(region)) is None:
             return "undetermined", "no known blur, mosaic or cover fits what was done to it"

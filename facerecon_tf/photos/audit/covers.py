@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from facerecon_tf.photos.audit.changes import difference, shrunk
+from facerecon_tf.photos.audit.changes import difference
 from facerecon_tf.photos.box import Box
 from facerecon_tf.photos.editing import obfuscate_region
 from facerecon_tf.photos.regions import Region
@@ -78,7 +78,7 @@ class FaceChange:
         return float(patches[self._oval].mean())
 
     def _cells(self, crop: np.ndarray) -> np.ndarray:
-        return shrunk(crop.astype(np.float32), self._size)
+        return cv2.resize(crop.astype(np.float32), self._size, interpolation=cv2.INTER_AREA)
 
     def _cells_in(self, shape: Shape) -> np.ndarray:
         return self._cells(shape.mask(self._box)) > 0.5

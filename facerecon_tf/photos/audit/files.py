@@ -10,9 +10,9 @@ from facerecon_tf.errors import FaceReconError, UsageError
 from facerecon_tf.experiments import COMPACT
 from facerecon_tf.images import read_picture
 from facerecon_tf.networks.models import load_model
-from facerecon_tf.photos.audit.checks import check_photo
+from facerecon_tf.photos.audit.checks import Views, check_photo
 from facerecon_tf.photos.audit.detection import recogniser, scaling
-from facerecon_tf.photos.audit.page import Page, page_path, writing_page
+from facerecon_tf.photos.audit.page import page_path, writing_page
 from facerecon_tf.photos.audit.pairs import pair_files
 from facerecon_tf.photos.audit.thumbnails import hidden_pictures
 from facerecon_tf.photos.audit.verdicts import PhotoAudit
@@ -35,12 +35,18 @@ def audit_files(
     with ExitStack() as stack:
         page = stack.enter_context(writing_page(page_path(output), photos)) if output else None
         for copy, candidates in pairs.items():
-            photos.append(_audit_file(candidates, copy, page))
-            report(photos[-1])
+            photo, original, views = _audit_file(candidates, copy)
+            if page:
+                page.add(photo, original, views)
+            photos.append(photo)
+            report(photo)
     return photos
 
 
-def _audit_file(candidates: list[Path], copy: Path, page: Page | None) -> PhotoAudit:
+def _audit_file(
+    candidates: list[Path], copy: Path
+) -> tuple[PhotoAudit, np.ndarray | None, list[Views | None]]:
+    """With the pictures that the page shows."""
     source = str(candidates[0]) if len(candidates) == 1 else None
     try:
         if source is None:
@@ -51,16 +57,10 @@ def _audit_file(candidates: list[Path], copy: Path, page: Page | None) -> PhotoA
         boxes = [face.box for face in photo.faces]
         problems = [*photo.problems, *hidden_pictures(copy, original, redacted.rgb, boxes)]
     except (FaceReconError, OSError) as error:
-        photo = PhotoAudit([], [str(error)], source, str(copy))
-        if page:
-            page.add(photo)
-        return photo
+        return PhotoAudit([], [str(error)], source, str(copy)), None, []
     if redacted.alpha is not None:
         scale = np.diag(scaling(original, redacted.rgb))
         middles = (redacted.alpha[box.scaled(*scale).middle().pixels] for box in boxes)
         if any(np.unique(middle).size > 2 for middle in middles):
             problems.append("its transparency varies over a face, and may show it")
-    photo = PhotoAudit(photo.faces, problems, source, str(copy))
-    if page:
-        page.add(photo, original, views)
-    return photo
+    return PhotoAudit(photo.faces, problems, source, str(copy)), original, views

@@ -83,10 +83,8 @@ def _candidates(
         regions = []
         for shape in mosaic.shape, Shape.of(guess, mosaic.shape.ellipse):
             box = shape.box.within(after)
-            grids = mosaic.across.filter_from(box.x), mosaic.down.filter_from(box.y)
-            regions += [
-                Region(box, Obfuscation(*grids, shape.ellipse).sampled(x), shape) for x in SAMPLES
-            ]
+            grid = mosaic.obfuscation(box, shape.ellipse)
+            regions += [Region(box, grid.sampled(x), shape) for x in SAMPLES]
         yield regions
     guessed = [Shape.of(guess), seams.sharpened(Shape.of(guess, ellipse=True))]
     for shape in [*(x for x in blurs if x.box.overlap(face)), *guessed]:

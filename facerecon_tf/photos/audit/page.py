@@ -58,10 +58,7 @@ class Page:
         self._sections = sections
 
     def add(
-        self,
-        photo: PhotoAudit,
-        original: np.ndarray | None = None,
-        views: Sequence[Views | None] = (),
+        self, photo: PhotoAudit, original: np.ndarray | None, views: Sequence[Views | None]
     ) -> None:
         outcome = "passed" if photo.passed else '<span class="fails">does not pass</span>'
         parts = [f"<h2><bdi>{escape(str(photo.redacted))}</bdi>: {outcome}</h2>"]
