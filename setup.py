@@ -42,7 +42,7 @@ setup(
     extras_require={
         "audit": ["dlib-bin", "face_recognition_models"],
         "benchmark": ["torch"],
-        "dev": ["imageio-ffmpeg", "mypy", "pytest", "ruff"],
+        "dev": ["ai-edge-litert", "imageio-ffmpeg", "mypy", "pytest", "ruff"],
         "gpu": ["tensorflow[and-cuda]"],
     },
     entry_points={"console_scripts": ["facerecon = facerecon_tf.cli.main:main"]},

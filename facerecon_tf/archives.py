@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from facerecon_tf.errors import FaceReconError
+from facerecon_tf.errors import FaceReconError, too_new
 from facerecon_tf.files import atomic_write
 
 FORMAT_VERSION = 1
@@ -33,15 +33,12 @@ def read_archive(path: Path) -> tuple[dict[str, Any], Arrays]:
     except PermissionError:
         raise
     except (
-        OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError,
+        OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, MemoryError,
         TokenError, zipfile.BadZipFile, zlib.error,
     ) as error:  # fmt: skip
         raise damaged(path) from error
     if is_newer:
-        raise FaceReconError(
-            f"{path} has format version {header['format_version']}, newer than this "
-            "facerecon-tf reads: upgrade it"
-        )
+        raise too_new(path, header["format_version"])
     return header, arrays
 
 

@@ -24,12 +24,13 @@ class Download:
 
         pooch.get_logger().setLevel("WARNING")
         advice = f"try again, or pass a local copy with {self.flag}"
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with locations.writing_to_cache():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
             pooch.retrieve(self.url, self.checksum, self.name, self.path.parent, progressbar=True)
         except OSError as error:
-            cause = error.strerror or type(error).__name__
-            raise FaceReconError(f"cannot download {self.url} ({cause}): {advice}") from error
+            what = f"{self.url} into {self.path.parent} ({error.strerror or type(error).__name__})"
+            raise FaceReconError(f"cannot download {what}: {advice}") from error
         except ValueError as error:
             raise FaceReconError(f"{self.url} arrived with a wrong checksum: {advice}") from error
         return self.path

@@ -2,31 +2,26 @@
 
 import hashlib
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from PIL import Image, ImageOps
 
-from facerecon_tf import lfw, locations
+from facerecon_tf import lfw
 from facerecon_tf.errors import FaceReconError
-from facerecon_tf.files import atomic_write, remove_partial_files
 from facerecon_tf.images import FACE_SHAPE, files_below, has_picture_name, read_picture
-from facerecon_tf.progress import progress
-
-_CACHE_VERSION = 1  # raise it when `read_crop` or `read_photo` changes
+from facerecon_tf.picture_cache import CachedPictures, cached_pictures, mean_picture, text_digest
 
 
 @dataclass(frozen=True)
 class Split:
-    crops: np.ndarray  # uint8 (N, 112, 112, 3), memory-mapped
+    crops: CachedPictures  # (N, 112, 112, 3)
     people: np.ndarray  # a label per crop
     unseen: np.ndarray  # whether that person is absent from the training split
 
     def first(self, count: int | None) -> "Split":
-        return Split(self.crops[:count], self.people[:count], self.unseen[:count])
+        return Split(self.crops.part(slice(count)), self.people[:count], self.unseen[:count])
 
 
 @dataclass(frozen=True)
@@ -43,12 +38,12 @@ class Faces:
         return digest.hexdigest()
 
     def mean_training_face(self) -> np.ndarray:
-        return np.asarray(self.splits["train"].crops.mean(axis=0), np.float32)
+        return np.asarray(mean_picture(self.splits["train"].crops), np.float32)
 
-    def training_photos(self) -> np.ndarray:
-        """uint8 (N, 250, 250, 3), memory-mapped: the training faces with their surroundings."""
+    def training_photos(self) -> CachedPictures:
+        """(N, 250, 250, 3): the training faces with their surroundings."""
         paths = self.paths[: len(self.splits["train"].crops)]
-        return _cached("photos", self.folder, paths, read_photo, lfw.PHOTO_SHAPE)
+        return cached_pictures("photos", self.folder, paths, read_photo, lfw.PHOTO_SHAPE)
 
 
 def load_faces(data_dir: str | Path | None = None) -> Faces:
@@ -60,17 +55,17 @@ def load_faces(data_dir: str | Path | None = None) -> Faces:
             "or leave it out to download LFW"
         )
     paths = sorted(
-        filter(has_picture_name, files_below(folder)), key=lambda path: _sha256(path.name)
+        filter(has_picture_name, files_below(folder)), key=lambda path: text_digest(path.name)
     )
     if len(paths) < len(lfw.SPLIT_SIZES):
         raise FaceReconError(
             f"{data_dir} holds {len(paths)} pictures: give --data_dir a folder with at least 3"
         )
-    crops = _cached("crops", folder, paths, read_crop, FACE_SHAPE)
+    crops = cached_pictures("crops", folder, paths, read_crop, FACE_SHAPE)
     people = np.array([_person(path, folder) for path in paths])
     ranges = _split_ranges(len(paths))
     unseen = ~np.isin(people, people[ranges["train"]])
-    splits = {name: Split(crops[part], people[part], unseen[part]) for name, part in ranges.items()}
+    splits = {name: Split(crops.part(x), people[x], unseen[x]) for name, x in ranges.items()}
     return Faces(paths, splits, folder)
 
 
@@ -104,26 +99,3 @@ def _split_ranges(count: int) -> dict[str, slice]:
         "validation": slice(train, train + validation),
         "test": slice(train + validation, count),
     }
-
-
-def _cached(
-    name: str, folder: Path, paths: list[Path], read: Callable, picture_shape: tuple[int, ...]
-) -> np.ndarray:
-    listing = [(str(path), (stat := path.stat()).st_size, stat.st_mtime_ns) for path in paths]
-    cache = locations.cache_dir() / name / _sha256(str(folder))[:16]
-    file = cache / f"{_sha256(repr((_CACHE_VERSION, listing)))[:16]}.rgb"
-    shape = (len(paths), *picture_shape)
-    with FileLock(cache / "lock"):
-        if not file.exists() or file.stat().st_size != np.prod(shape):
-            remove_partial_files(cache)
-            for outdated in cache.glob("*.rgb"):
-                outdated.unlink()
-            with atomic_write(file) as output, progress(f"caching {name}", len(paths)) as bar:
-                for path in paths:
-                    output.write(read(path).tobytes())
-                    bar.update()
-        return np.memmap(file, np.uint8, "r", shape=shape)
-
-
-def _sha256(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()

@@ -2,8 +2,9 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,22 +16,66 @@ PARTIAL_FILES = ".facerecon-*.partial"  # what a killed writer leaves behind
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Yields a file that replaces `path` once it is whole and on disk."""
-    partial = path.with_name(PARTIAL_FILES.replace("*", secrets.token_hex(8)))
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("xb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise FaceReconError(f"cannot write {path}: {error.strerror or error}") from error
+    with _partial_beside(path) as partial:
+        with partial.open("xb") as file:
+            yield file
+            _to_disk(file)
+        partial.replace(path)
+
+
+def write_together(contents: dict[Path, bytes]) -> None:
+    """Replaces none of the files unless there is room for all."""
+    with ExitStack() as stack:
+        for path, content in contents.items():
+            file = stack.enter_context(atomic_write(path))
+            file.write(content)
+            _to_disk(file)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Yields a folder that replaces `path`, with all that it held, once it is whole."""
+    with _partial_beside(path) as former, scratch_beside(path) as partial:
+        yield partial
+        if path.exists():
+            path.rename(former)
+        partial.rename(path)
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """Yields an empty folder, for work towards `path`."""
+    with _partial_beside(path) as partial:
+        partial.mkdir()
+        yield partial
 
 
 def remove_partial_files(folder: Path) -> None:
     """Call only while holding the folder's lock: another writer's file looks the same."""
     for path in folder.glob(PARTIAL_FILES):
-        path.unlink()
+        _remove(path)
+
+
+@contextmanager
+def _partial_beside(path: Path) -> Iterator[Path]:
+    partial = path.with_name(PARTIAL_FILES.replace("*", secrets.token_hex(8)))
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+        finally:
+            _remove(partial)
+    except OSError as error:
+        raise FaceReconError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def _to_disk(file: BinaryIO) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

@@ -4,6 +4,8 @@ import functools
 import os
 import platform
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -12,15 +14,23 @@ def start_tensorflow() -> None:
     """Imports TensorFlow without its start-up messages, some of which ignore the log level."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    with silenced_stderr():
+        import tensorflow as tf
+
+        tf.config.list_physical_devices()
+
+
+@contextmanager
+def silenced_stderr() -> Iterator[None]:
+    """For what native code writes, too."""
     sys.stderr.flush()
     stderr = os.dup(2)
     try:
         with Path(os.devnull).open("wb") as sink:
             os.dup2(sink.fileno(), 2)
-        import tensorflow as tf
-
-        tf.config.list_physical_devices()
+        yield
     finally:
+        sys.stderr.flush()
         os.dup2(stderr, 2)
         os.close(stderr)
 

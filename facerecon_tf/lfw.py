@@ -43,12 +43,15 @@ def download() -> Path:
     folder = cached_folder()
     if folder.is_dir():
         return folder
-    with FileLock(folder.with_suffix(".lock")):
+    with locations.writing_to_cache(), FileLock(folder.with_suffix(".lock")):
         if not folder.is_dir():
             partial = folder.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)
-            _unpack_photos(ARCHIVE.fetch(), partial)
-            partial.rename(folder)
+            try:
+                _unpack_photos(ARCHIVE.fetch(), partial)
+                partial.rename(folder)
+            finally:
+                shutil.rmtree(partial, ignore_errors=True)
             ARCHIVE.path.unlink()
     return folder
 

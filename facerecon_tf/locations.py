@@ -1,9 +1,13 @@
 """Where the experiment table, weights, results, runs and downloads live."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
+
+from facerecon_tf.errors import FaceReconError
 
 _APP = "facerecon-tf"
 _PACKAGE = Path(__file__).resolve().parent
@@ -32,6 +36,17 @@ def runs_dir() -> Path:
 
 def cache_dir() -> Path:
     return Path(os.environ.get("FACERECON_CACHE") or platformdirs.user_cache_path(_APP))
+
+
+@contextmanager
+def writing_to_cache() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FaceReconError(
+            f"cannot write to the cache, {cache_dir()} ({error.strerror or error}): "
+            "set FACERECON_CACHE to another folder"
+        ) from error
 
 
 def trained_weights(name: str) -> Path | None:

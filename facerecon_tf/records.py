@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from facerecon_tf.errors import FaceReconError
+from facerecon_tf.errors import FaceReconError, too_new
 from facerecon_tf.files import atomic_write
 
 FORMAT_VERSION = 1
@@ -29,8 +29,5 @@ def read_record(path: Path) -> dict[str, Any]:
             f"{path} is damaged: restore it from a copy, or delete it and train again"
         ) from error
     if is_newer:
-        raise FaceReconError(
-            f"{path} has format version {record['format_version']}, newer than this "
-            "facerecon-tf reads: upgrade it"
-        )
+        raise too_new(path, record["format_version"])
     return record

@@ -8,7 +8,7 @@ from facerecon_tf import FaceReconError, faces
 
 
 def all_crops(loaded):
-    return np.concatenate([split.crops for split in loaded.splits.values()])
+    return np.concatenate([split.crops[:] for split in loaded.splits.values()])
 
 
 def test_any_folder_is_split_in_the_papers_proportions(crops_dir):

@@ -6,7 +6,7 @@ from absl import flags
 
 from facerecon_tf.cli import shared_flags
 from facerecon_tf.cli.tables import print_recognition, print_scores
-from facerecon_tf.errors import UsageError
+from facerecon_tf.networks.names import obfuscation_needed, weights_path
 from facerecon_tf.obfuscation import Obfuscation
 
 USAGE = "--model M [flags]"
@@ -26,6 +26,8 @@ def define_flags(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues) -> None:
     shared_flags.require(values, "model")
     asked_for = Obfuscation.parse(values.obfuscation) if values.obfuscation else None
+    shared_flags.require_obfuscation_for(values.model, asked_for)
+    weights_path(values.model)
 
     from facerecon_tf.evaluation.recognition import recognition
     from facerecon_tf.evaluation.scores import evaluate
@@ -37,7 +39,7 @@ def run(values: flags.FlagValues) -> None:
     model = load_model(values.model)
     obfuscation = asked_for or model.trained_for
     if obfuscation is None:
-        raise UsageError(f"{values.model} takes any obfuscation: name one with --obfuscation")
+        raise obfuscation_needed(values.model)
     split = load_faces(values.data_dir).splits[values.split].first(values.limit)
     scores = evaluate(model, obfuscation, split)
     if recogniser:

@@ -9,6 +9,8 @@ from absl import flags
 
 from facerecon_tf.cli import shared_flags
 from facerecon_tf.errors import FaceReconError
+from facerecon_tf.experiments import COMPACT
+from facerecon_tf.networks.names import weights_path
 from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.photos.box import Box
 
@@ -34,11 +36,15 @@ def run(values: flags.FlagValues, *photos: str) -> None:
     obfuscation = None if values.obfuscation is None else Obfuscation.parse(values.obfuscation)
     box = None if values.box is None else Box.parse(values.box)
 
-    from facerecon_tf.networks.models import load_model
-    from facerecon_tf.photos.jobs import reconstruct_file
+    weights_path(values.model or COMPACT)
+
     from facerecon_tf.photos.outputs import comparison_path, plan_outputs
 
     plan = plan_outputs([Path(photo) for photo in photos], values.output, values.compare)
+
+    from facerecon_tf.networks.models import load_model
+    from facerecon_tf.photos.jobs import reconstruct_file
+
     if values.model:
         load_model(values.model)  # so that a bad one is reported once, not per picture
     done: list[dict[str, Any]] = []

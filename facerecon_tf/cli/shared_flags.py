@@ -3,6 +3,8 @@
 from absl import flags
 
 from facerecon_tf.errors import UsageError
+from facerecon_tf.experiments import COMPACT
+from facerecon_tf.networks.names import BASELINES, obfuscation_needed
 
 _HELP = {
     "box": "X,Y,W,H in pixels of the upright picture (default: all of it)",
@@ -18,6 +20,12 @@ def define(values: flags.FlagValues, *names: str) -> None:
             flags.DEFINE_bool(name, False, "print one JSON document", flag_values=values)
         else:
             flags.DEFINE_string(name, None, _HELP[name], flag_values=values)
+
+
+def require_obfuscation_for(model: str, obfuscation: object) -> None:
+    """Before anything slow is loaded. A run's path shows what it takes only once it is."""
+    if obfuscation is None and model in (COMPACT, *BASELINES):
+        raise obfuscation_needed(model)
 
 
 def require(values: flags.FlagValues, *names: str) -> None:

@@ -77,6 +77,9 @@ def run(values: flags.FlagValues) -> None:
         experiment, values.workdir, values.data_dir, values.vgg_weights,
         values.last_stage, values.start_from,
     )  # fmt: skip
+    if outcome is None:
+        print("This worker is done. The chief has the results.", file=sys.stderr)
+        return
     folder = outcome.folder
 
     if values.json:

@@ -8,6 +8,7 @@ from facerecon_tf.evaluation.scores import Scores, reconstructions, standard_err
 from facerecon_tf.faces import Split
 from facerecon_tf.networks.models import Model
 from facerecon_tf.obfuscation import Obfuscation
+from facerecon_tf.picture_cache import mean_picture
 from facerecon_tf.progress import progress
 from facerecon_tf.recogniser import Recogniser
 
@@ -25,7 +26,7 @@ def recognition(
     landmarks alone give away, which should be no more than the false-match rate.
     """
     sample = split.first(SAMPLE_SIZE)
-    average = sample.crops.mean(axis=0).round().astype(np.uint8)
+    average = mean_picture(sample.crops).round().astype(np.uint8)
     descriptors = []
     with progress("recognising", len(sample.crops)) as bar:
         for truth, hidden, output in reconstructions(model, obfuscation, sample.crops):

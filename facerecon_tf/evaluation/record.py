@@ -17,6 +17,7 @@ from facerecon_tf.losses import perceptual_loss, pixel_loss
 from facerecon_tf.metrics import checkerboard_strength, image_scores, psnr
 from facerecon_tf.networks.models import Model
 from facerecon_tf.obfuscation import Obfuscation
+from facerecon_tf.picture_cache import Pictures
 from facerecon_tf.portraits import portrait_crops
 from facerecon_tf.progress import progress
 from facerecon_tf.recogniser import Recogniser
@@ -33,16 +34,18 @@ def measure_for_record(
     """Weights that are not a run's last are scored on validation only."""
     validation = faces.splits["validation"]
     splits = faces.splits if is_final else {"validation": validation}
-    record = {
-        **{name: evaluate(model, obfuscation, split) for name, split in splits.items()},
-        "recognition": recognition(recogniser, model, obfuscation, validation),
-        **_face_by_face(model, obfuscation, validation.crops, features),
-        "portraits": _portraits(model, obfuscation),
-    }
+    record = {}
     if model.trained_for is None:
         held_out = {name: split for name, split in splits.items() if name != "train"}
         record["by_obfuscation"] = on_the_papers_obfuscations(model, held_out)
-    return record
+    scored = record.get("by_obfuscation", {}).get(str(obfuscation), {})
+    return {
+        **{name: scored.get(name) or evaluate(model, obfuscation, x) for name, x in splits.items()},
+        "recognition": recognition(recogniser, model, obfuscation, validation),
+        **_face_by_face(model, obfuscation, validation.crops, features),
+        "portraits": _portraits(model, obfuscation),
+        **record,
+    }
 
 
 def on_the_papers_obfuscations(model: Model, splits: dict[str, Split]) -> dict[str, Any]:
@@ -53,7 +56,7 @@ def on_the_papers_obfuscations(model: Model, splits: dict[str, Split]) -> dict[s
 
 
 def _face_by_face(
-    model: Model, obfuscation: Obfuscation, crops: np.ndarray, features: keras.Model
+    model: Model, obfuscation: Obfuscation, crops: Pictures, features: keras.Model
 ) -> dict[str, Scores]:
     @tf.function(autograph=False)
     def losses(truth: tf.Tensor, candidates: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

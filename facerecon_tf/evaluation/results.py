@@ -4,7 +4,7 @@ from pathlib import Path
 
 from facerecon_tf import locations
 from facerecon_tf.experiments import ships_weights
-from facerecon_tf.files import atomic_write
+from facerecon_tf.files import write_together
 
 
 def publish(name: str, run: Path, overwrite: bool) -> list[Path]:
@@ -19,7 +19,5 @@ def publish(name: str, run: Path, overwrite: bool) -> list[Path]:
         contents[locations.shipped_weights(name)] = (run / locations.WEIGHTS).read_bytes()
     if not overwrite and any(x.exists() and x.read_bytes() != contents[x] for x in contents):
         return []
-    for path, content in contents.items():
-        with atomic_write(path) as file:
-            file.write(content)
+    write_together(contents)
     return list(contents)

@@ -9,6 +9,7 @@ from facerecon_tf.faces import Split
 from facerecon_tf.metrics import METRICS, image_scores
 from facerecon_tf.networks.models import Model
 from facerecon_tf.obfuscation import Obfuscation
+from facerecon_tf.picture_cache import Pictures, in_chunks
 from facerecon_tf.progress import progress
 
 Scores = dict[str, Any]
@@ -17,11 +18,10 @@ _CHUNK = 64
 
 
 def reconstructions(
-    model: Model, obfuscation: Obfuscation, crops: np.ndarray
+    model: Model, obfuscation: Obfuscation, crops: Pictures
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """The truth, input and output of each face, holding only a few in memory."""
-    for start in range(0, len(crops), _CHUNK):
-        truth = np.asarray(crops[start : start + _CHUNK])
+    for truth in in_chunks(crops, _CHUNK):
         hidden = obfuscation.apply(truth)
         yield from zip(truth, hidden, model.reconstruct(hidden, obfuscation), strict=True)
 

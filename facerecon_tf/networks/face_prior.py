@@ -9,9 +9,10 @@ from scipy import fft
 
 from facerecon_tf import locations
 from facerecon_tf.archives import damaged, read_archive, write_archive
+from facerecon_tf.arrays import Array, functions_for
 from facerecon_tf.images import FACE_SHAPE, FACE_SIZE
+from facerecon_tf.picture_cache import Pictures, in_chunks, mean_picture
 
-_CHUNK = 200
 _TAIL_EXPONENT = 3  # of the power's fall with frequency, past the finest detail of a 112 px face
 
 
@@ -24,12 +25,12 @@ class FacePrior:
     power: np.ndarray
 
     @classmethod
-    def fit(cls, crops: np.ndarray) -> "FacePrior":
+    def fit(cls, crops: Pictures) -> "FacePrior":
         """From uint8 (N, 112, 112, 3) faces, a few at a time."""
-        mean = fft.dctn(crops.mean(axis=0), axes=(0, 1), norm="ortho")
+        mean = fft.dctn(mean_picture(crops), axes=(0, 1), norm="ortho")
         covariance = np.zeros((*FACE_SHAPE, 3))
-        for start in range(0, len(crops), _CHUNK):
-            faces = crops[start : start + _CHUNK].astype(np.float32)
+        for chunk in in_chunks(crops):
+            faces = chunk.astype(np.float32)
             deviations = fft.dctn(faces, axes=(1, 2), norm="ortho") - mean.astype(np.float32)
             deviations = deviations.transpose(1, 2, 0, 3)
             covariance += deviations.swapaxes(2, 3) @ deviations / len(crops)
@@ -63,17 +64,22 @@ class FacePrior:
         """Of the first colour axis alone."""
         return FacePrior(self.colour_axes[:, :1], self.mean[:1], self.power[:1])
 
-    def to_planes(self, pixels: np.ndarray) -> np.ndarray:
+    def to_planes(self, pixels: Array) -> Array:
         """From RGB (N, H, W, 3) to float32 (N, 3, H, W) along the colour axes."""
-        colours = pixels.reshape(len(pixels), -1, 3).astype(np.float32).swapaxes(1, 2)
+        xp, (count, height, width, _) = functions_for(pixels), pixels.shape
+        colours = xp.swapaxes(xp.astype(xp.reshape(pixels, (count, -1, 3)), "float32"), 1, 2)
         planes = self.colour_axes.T.astype(np.float32) @ colours
-        return planes.reshape(len(pixels), -1, *pixels.shape[1:3])
+        return xp.reshape(planes, (count, -1, height, width))
+
+    def to_colours(self, planes: Array) -> Array:
+        xp, (count, _, height, width) = functions_for(planes), planes.shape
+        along_axes = xp.swapaxes(xp.reshape(planes, (count, 3, -1)), 1, 2)
+        colours = along_axes @ self.colour_axes.T.astype(np.float32)
+        return xp.reshape(colours, (count, height, width, 3))
 
     def to_pixels(self, planes: np.ndarray) -> np.ndarray:
-        along_axes = planes.reshape(len(planes), 3, -1).swapaxes(1, 2)
-        colours = along_axes @ self.colour_axes.T.astype(np.float32)
-        pixels = colours.clip(0, 255, out=colours).round(out=colours).astype(np.uint8)
-        return pixels.reshape(len(planes), *planes.shape[2:], 3)
+        colours = self.to_colours(planes)
+        return colours.clip(0, 255, out=colours).round(out=colours).astype(np.uint8)
 
     def at_size(self, height: int, width: int) -> "FacePrior":
         """The prior of the same faces drawn with other numbers of pixels."""

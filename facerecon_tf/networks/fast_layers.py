@@ -13,7 +13,8 @@ class BiasAndBatchNormalization(keras.layers.BatchNormalization):
 
     Subtracting the batch's mean cancels a bias, so its gradient is exactly zero and it only shifts
     the moving mean: it is never added to the activations. The rest is TensorFlow's fused kernel,
-    where Keras's layer casts to float32 and makes a dozen passes.
+    where Keras's layer casts to float32 and makes a dozen passes. That kernel sees one replica's
+    faces only, so a `synchronized` layer trains with Keras's.
     """
 
     def build(self, input_shape: tuple[int, ...]) -> None:
@@ -27,7 +28,7 @@ class BiasAndBatchNormalization(keras.layers.BatchNormalization):
         super().build(input_shape)
 
     def call(self, inputs: Tensor, training: bool | None = None) -> Tensor:
-        if keras.backend.backend() != "tensorflow":
+        if keras.backend.backend() != "tensorflow" or (training and self.synchronized):
             return super().call(ops.cast(inputs, "float32") + self.bias, training=training)
         fused = tf.compat.v1.nn.fused_batch_norm
         gamma, beta = self.gamma.value, self.beta.value

@@ -13,12 +13,17 @@ from facerecon_tf.tensors import Tensor
 BATCH_SIZE = 8  # larger batches fall out of the processor's cache and gain nothing
 
 
+def as_pixels(estimate: Callable[[Tensor], Tensor], hidden: Tensor) -> Tensor:
+    """Runs a function of float32 pixels on uint8 ones."""
+    return ops.cast(ops.round(ops.clip(estimate(ops.cast(hidden, "float32")), 0, 255)), "uint8")
+
+
 def compile_inference(network: keras.Model) -> Callable[[np.ndarray], np.ndarray]:
     """A function from and to uint8 (N, 112, 112, 3), traced once for every N."""
 
     @tf.function(input_signature=[tf.TensorSpec((None, *FACE_SHAPE), tf.uint8)], autograph=False)
     def infer(hidden: Tensor) -> Tensor:
-        return ops.cast(ops.round(network(ops.cast(hidden, "float32"), training=False)), "uint8")
+        return as_pixels(network, hidden)
 
     def reconstruct(hidden: np.ndarray) -> np.ndarray:
         faces = np.empty(hidden.shape, np.uint8)

@@ -1,5 +1,6 @@
 """Turning a user's crop into what the paper's network saw: 112 px, and never compressed."""
 
+import functools
 import math
 from pathlib import Path
 
@@ -9,8 +10,9 @@ from facerecon_tf.errors import FaceReconError
 from facerecon_tf.experiments import COMPACT
 from facerecon_tf.filters import Filter
 from facerecon_tf.images import FACE_SIZE, resize
-from facerecon_tf.networks.models import load_model
+from facerecon_tf.networks.models import linear_estimator, load_model
 from facerecon_tf.obfuscation import Obfuscation
+from facerecon_tf.workers import map_chunks
 
 # Blurred again, the linear estimate repeats nearly every value of a clean blur, but not of a JPEG.
 _REPEATED_IF_LOSSLESS = 0.75
@@ -23,13 +25,19 @@ def reconstruct_crops(faces: np.ndarray, applied: Obfuscation, name: str | Path)
     model, (height, width) = load_model(name), faces.shape[1:3]
     if model.trained_for is None:
         return model.reconstruct(faces, applied)
-    if not _fits(model.trained_for, applied, height, width):
-        raise FaceReconError(
-            f"{name} undoes {model.trained_for} on a {FACE_SIZE} px face, not {applied} on a "
-            f"{width}x{height} crop: use the model {COMPACT}, which takes any"
-        )
+    require_fit(name, model.trained_for, applied, height, width)
     inputs = as_in_training(faces, applied, model.trained_for)
     return _resize_all(model.reconstruct(inputs, model.trained_for), width, height)
+
+
+def require_fit(
+    name: str | Path, trained_for: Obfuscation, applied: Obfuscation, height: int, width: int
+) -> None:
+    if not _fits(trained_for, applied, height, width):
+        raise FaceReconError(
+            f"{name} undoes {trained_for} on a {FACE_SIZE} px face, not {applied} on a "
+            f"{width}x{height} crop: use the model {COMPACT}, which takes any"
+        )
 
 
 def as_in_training(faces: np.ndarray, applied: Obfuscation, trained_for: Obfuscation) -> np.ndarray:
@@ -46,9 +54,15 @@ def as_in_training(faces: np.ndarray, applied: Obfuscation, trained_for: Obfusca
         return clean.take(rows, axis=1).take(columns, axis=2)
     # A network that undoes a blur amplifies JPEG's blocks, which no blur could have produced.
     small = _resize_all(faces, FACE_SIZE, FACE_SIZE)
-    smooth = trained_for.apply(load_model("linear").reconstruct(small, trained_for))
+    smooth = map_chunks(functools.partial(_blurred_again, trained_for), small)
     repeated = np.mean(small == smooth, axis=(1, 2, 3), keepdims=True)
     return np.where(repeated > _REPEATED_IF_LOSSLESS, small, smooth)
+
+
+def _blurred_again(blur: Obfuscation, hidden: np.ndarray) -> np.ndarray:
+    """The estimate is not clipped first, or a face of high contrast would seem compressed."""
+    problem = linear_estimator().crop_problem(blur, FACE_SIZE, FACE_SIZE)
+    return blur.apply(problem.prior.to_colours(problem.solve(hidden).planes)).clip(0, 255)
 
 
 def _resize_all(faces: np.ndarray, width: int, height: int) -> np.ndarray:

@@ -4,12 +4,13 @@ import functools
 
 import numpy as np
 
+from facerecon_tf.arrays import Array
 from facerecon_tf.networks.face_prior import FacePrior
-from facerecon_tf.networks.problem import Estimates, Problem
+from facerecon_tf.networks.problem import Problem
 from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.workers import map_chunks, single_threaded_blas
 
-_SOLID_WITHIN = 1  # level
+SOLID_WITHIN = 1  # level
 
 
 class LinearEstimator:
@@ -20,12 +21,12 @@ class LinearEstimator:
             return Problem(prior, obfuscation, (height, width), whole, mask)
 
         self._prior = prior
-        self._crop_problem = crop_problem
+        self.crop_problem = crop_problem
 
     def __call__(self, hidden: np.ndarray, obfuscation: Obfuscation) -> np.ndarray:
         """Reconstructs uint8 (N, H, W, 3) face crops."""
         with single_threaded_blas():
-            problem = self._crop_problem(obfuscation, *hidden.shape[1:3])
+            problem = self.crop_problem(obfuscation, *hidden.shape[1:3])
         return map_chunks(functools.partial(self._reconstruct, problem), hidden)
 
     def in_photo(
@@ -40,8 +41,12 @@ class LinearEstimator:
             problem = Problem(self._prior, obfuscation, photo.shape, region, mask)
             return self._reconstruct(problem, photo[problem.frame][None])[0]
 
+    def estimate(self, problem: Problem, frames: Array) -> Array:
+        """From pixels to planes."""
+        return problem.solve(frames).planes
+
     def _reconstruct(self, problem: Problem, frames: np.ndarray) -> np.ndarray:
-        faces = problem.to_pixels(self._finish(problem.solve(frames)))
+        faces = problem.to_pixels(self.estimate(problem, frames))
         outside = None if problem.mask.all() else ~problem.mask[..., None]
         for face, frame in zip(faces, frames, strict=True):
             hidden = frame[problem.region_in_frame]
@@ -51,14 +56,11 @@ class LinearEstimator:
                 np.copyto(face, hidden, where=outside)
         return faces
 
-    def _finish(self, estimates: Estimates) -> np.ndarray:
-        return estimates.planes
-
 
 def _is_solid(image: np.ndarray, mask: np.ndarray) -> bool:
-    def is_even(pixels: np.ndarray) -> bool:
-        return not pixels.size or np.ptp(pixels, axis=0).max() <= _SOLID_WITHIN
-
-    return all(is_even(row[inside]) for row, inside in zip(image, mask, strict=True)) and is_even(
-        image[np.arange(len(mask)), mask.argmax(axis=1)][mask.any(axis=1)]
+    """The middle row nearly always settles it."""
+    middle = slice(len(mask) // 2, len(mask) // 2 + 1)
+    return all(
+        not mask[rows].any() or np.ptp(image[rows][mask[rows]], axis=0).max() <= SOLID_WITHIN
+        for rows in (middle, slice(None))
     )

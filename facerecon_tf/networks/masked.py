@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import fft
 
+from facerecon_tf.arrays import Array, State, functions_for, plane_dots, repeat_while
 from facerecon_tf.networks.face_prior import FacePrior
 from facerecon_tf.networks.wiener import Wiener, along_both
 
@@ -14,7 +15,7 @@ _TOLERANCE = 1e-9  # of the first residual, squared
 # at the mask's edge that the iterations took many times as long.
 _PRECONDITIONER_NOISE = 300
 
-Linear = Callable[[np.ndarray], np.ndarray]
+Linear = Callable[[Array], Array]
 
 
 class MaskedWiener(Wiener):
@@ -39,13 +40,13 @@ class MaskedWiener(Wiener):
         self._precision = (1 / prior.power).astype(np.float32)
 
     def solve(
-        self, hidden: np.ndarray, noise: np.ndarray | None = None, iterations: int = _ITERATIONS
-    ) -> tuple[np.ndarray, np.ndarray]:
+        self, hidden: Array, noise: Array | None = None, iterations: int = _ITERATIONS
+    ) -> tuple[Array, Array]:
         start, noise = self._inner.solve(hidden[..., self._rows, self._columns], noise)
         inside, down, across = self._inside, self.down.operator, self.across.operator
         weights = self._observed / noise[..., None, None]
 
-        def misfit_gradient(misfit: np.ndarray, deviation: np.ndarray) -> np.ndarray:
+        def misfit_gradient(misfit: Array, deviation: Array) -> Array:
             spectrum = along_both(self._cosines[0], deviation, self._cosines[1]) * self._precision
             from_prior = along_both(self._cosines[0].T, spectrum, self._cosines[1].T)
             return inside * (along_both(down.T, weights * misfit, across.T) + from_prior)
@@ -66,10 +67,10 @@ class MaskedWiener(Wiener):
         terms = error**2 * self._observed / noise[..., None, None] + spectrum**2 * self._precision
         return float(terms.sum(dtype=float))
 
-    def _preconditioner(self, noise: np.ndarray) -> Linear:
-        tempered = noise[..., None, None] + _PRECONDITIONER_NOISE
-        doubt = np.repeat(self.variance[None], len(noise), axis=0)
-        doubt[..., : self.signal.shape[1], : self.signal.shape[2]] /= 1 + self.signal / tempered
+    def _preconditioner(self, noise: Array) -> Linear:
+        signal = np.zeros_like(self.variance)
+        signal[:, : self.signal.shape[1], : self.signal.shape[2]] = self.signal
+        doubt = self.variance / (1 + signal / (noise[..., None, None] + _PRECONDITIONER_NOISE))
         down, across = self.down.basis, self.across.basis
         return lambda residual: (
             self._inside * along_both(down, doubt * along_both(down.T, residual, across.T), across)
@@ -89,25 +90,24 @@ def inner_rectangle(mask: np.ndarray) -> tuple[slice, slice]:
 
 
 def _conjugate_gradients(
-    matrix: Linear, preconditioner: Linear, target: np.ndarray, iterations: int
-) -> np.ndarray:
+    matrix: Linear, preconditioner: Linear, target: Array, iterations: int
+) -> Array:
     """Solves each plane's system separately."""
+    xp = functions_for(target)
 
-    def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return np.einsum("...yx,...yx->...", a, b)[..., None, None] + np.float32(1e-20)
+    def dot(a: Array, b: Array) -> Array:
+        return plane_dots(a, b)[..., None, None] + 1e-20
 
-    solution, residual = np.zeros_like(target), target
-    direction = preconditioner(residual)
-    size = dot(residual, direction)
-    negligible = size * _TOLERANCE
-    for _ in range(iterations):
-        if not (unsolved := size > negligible).any():
-            break
-        effect = matrix(direction)
-        step = unsolved * size / dot(direction, effect)
-        solution += step * direction
-        residual = residual - step * effect
+    def step(solution: Array, residual: Array, direction: Array, size: Array) -> State:
+        unsolved, effect = xp.astype(size > negligible, "float32"), matrix(direction)
+        length = unsolved * size / dot(direction, effect)
+        residual = residual - length * effect
         steepest = preconditioner(residual)
-        size, previous = dot(residual, steepest), size
-        direction = steepest + unsolved * size / previous * direction
-    return solution
+        new_size = dot(residual, steepest)
+        turned = steepest + unsolved * new_size / size * direction
+        return solution + length * direction, residual, turned, new_size
+
+    direction = preconditioner(target)
+    size = dot(target, direction)
+    negligible, start = size * _TOLERANCE, (xp.zeros_like(target), target, direction, size)
+    return repeat_while(lambda *state: xp.any(state[-1] > negligible), step, start, iterations)[0]

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from facerecon_tf import locations
-from facerecon_tf.errors import FaceReconError, UsageError
-from facerecon_tf.experiments import COMPACT, Experiment, all_experiments
+from facerecon_tf.experiments import COMPACT, Experiment
 from facerecon_tf.hardware import start_tensorflow
 from facerecon_tf.networks.bicubic import bicubic
 from facerecon_tf.networks.face_prior import FacePrior
 from facerecon_tf.networks.linear import LinearEstimator
+from facerecon_tf.networks.names import weights_path
 from facerecon_tf.networks.refinement import CompactEstimator
 from facerecon_tf.obfuscation import Obfuscation
 
@@ -35,40 +34,14 @@ class Model:
 
 def load_model(name: str | Path) -> Model:
     """`bicubic`, `linear`, an experiment's name, or the path of a run or of a weights file."""
-    if name == "bicubic":
-        return Model(bicubic)
-    if name == "linear":
-        return _load_linear()
-    path = _weights_path(name).resolve()
-    return _load_trained(path, path.stat().st_mtime_ns)
-
-
-def _weights_path(name: str | Path) -> Path:
-    if name in [experiment.name for experiment in all_experiments()]:
-        if weights := locations.trained_weights(str(name)):
-            return weights
-        raise FaceReconError(
-            f"{name} is not trained yet: run `make {name}` or `facerecon train --experiment {name}`"
-        )
-    path = Path(name).expanduser()
-    if path.is_file():
-        return path
-    if (path / locations.WEIGHTS).is_file():
-        return path / locations.WEIGHTS
-    if (path / locations.CHECKPOINT).is_file():
-        raise FaceReconError(
-            f"the run in {name} is not finished: train again to resume it, "
-            f"or use --model {path / locations.CHECKPOINT}"
-        )
-    raise UsageError(
-        f"unknown model {str(name)!r}: "
-        "give compact, linear, bicubic, a name from `facerecon list`, or a run's path"
-    )
+    if path := weights_path(name):
+        return _load_trained(path.resolve(), path.stat().st_mtime_ns)
+    return Model(bicubic if name == "bicubic" else linear_estimator())
 
 
 @functools.cache
-def _load_linear() -> Model:
-    return Model(LinearEstimator(FacePrior.shipped()))
+def linear_estimator() -> LinearEstimator:
+    return LinearEstimator(FacePrior.shipped())
 
 
 @functools.lru_cache(maxsize=4)

@@ -5,6 +5,7 @@ from typing import Any
 
 import keras
 import numpy as np
+import tensorflow as tf
 from keras import layers
 
 from facerecon_tf.images import FACE_SHAPE
@@ -35,6 +36,7 @@ def paper_network(
     The layers' names are the keys of every stored weights file.
     """
     initialisers = _glorot_initialisers(seed)
+    is_replicated = tf.distribute.get_strategy().num_replicas_in_sync > 1
 
     def block(
         x: Tensor, name: str, filters: int, size: int, stride: int, up: bool = False
@@ -45,7 +47,10 @@ def paper_network(
             kernel_initializer=next(initialisers), dtype=policy, name=name,
         )(x)  # fmt: skip
         x = BiasAndBatchNormalization(
-            momentum=BATCH_NORM_MOMENTUM, dtype=policy, name=f"{name}_norm"
+            momentum=BATCH_NORM_MOMENTUM,
+            synchronized=is_replicated,
+            dtype=policy,
+            name=f"{name}_norm",
         )(x)
         return layers.ReLU(dtype=policy)(x)
 

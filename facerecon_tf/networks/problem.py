@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from facerecon_tf.arrays import Array
 from facerecon_tf.filters import Filter
 from facerecon_tf.networks.face_prior import FacePrior
 from facerecon_tf.networks.masked import MaskedWiener
@@ -23,8 +24,8 @@ _REACH = 4.5  # standard deviations
 class Estimates:
     """The linear estimates of some faces, and what a refiner must know about them."""
 
-    planes: np.ndarray
-    noise: np.ndarray
+    planes: Array
+    noise: Array
     wiener: Wiener
     mask: np.ndarray
 
@@ -43,7 +44,7 @@ class Problem:
         region: tuple[slice, slice],
         mask: np.ndarray,
     ) -> None:
-        self._prior, self.mask, is_masked = prior, mask, not mask.all()
+        self.prior, self.mask, is_masked = prior, mask, not mask.all()
         self._down = down = _span(obfuscation.down, region[0], shape[0], is_masked)
         self._across = across = _span(obfuscation.across, region[1], shape[1], is_masked)
         self.frame = down.around(region[0]), across.around(region[1])
@@ -64,16 +65,16 @@ class Problem:
             if self._observed.any():
                 self.wiener = MaskedWiener(sized, *own, least_noise, self._unknown, self._observed)
 
-    def solve(self, frames: np.ndarray) -> Estimates:
+    def solve(self, frames: Array) -> Estimates:
         """From uint8 (N, H, W, 3)."""
         return Estimates(*self.wiener.solve(self.hidden_planes(frames)), self.wiener, self._unknown)
 
-    def hidden_planes(self, frames: np.ndarray) -> np.ndarray:
+    def hidden_planes(self, frames: Array) -> Array:
         down, across = self._down, self._across
         if self._is_reduced:
             frames = np.stack([[binned(x[..., i], down, across) for i in range(3)] for x in frames])
             frames = np.moveaxis(frames, 1, -1)
-        planes = self._prior.to_planes(frames)
+        planes = self.prior.to_planes(frames)
         hidden = planes[..., down.bins, across.bins]
         if hidden.shape != planes.shape:  # the surround is known, and so is what it added
             hidden = hidden.copy()
@@ -84,10 +85,10 @@ class Problem:
     def to_pixels(self, planes: np.ndarray) -> np.ndarray:
         """Estimates as uint8 (N, H, W, 3) at the region's own size."""
         if not self._is_reduced:
-            return self._prior.to_pixels(planes)
+            return self.prior.to_pixels(planes)
         pixels = np.empty((len(planes), *self.mask.shape, 3), np.uint8)
         for face, target in zip(planes, pixels, strict=True):
-            for channel, axis in enumerate(self._prior.colour_axes.astype(np.float32)):
+            for channel, axis in enumerate(self.prior.colour_axes.astype(np.float32)):
                 plane = enlarged(np.tensordot(axis, face, 1), *self.mask.shape)
                 target[..., channel] = plane.clip(0, 255, out=plane).round(out=plane)
         return pixels

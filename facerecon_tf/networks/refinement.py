@@ -1,14 +1,16 @@
 """The compact model around its network: what the network is told, and what it may change."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from facerecon_tf.arrays import Array, State, functions_for, repeat_while
 from facerecon_tf.images import FACE_SIZE, rescaled
 from facerecon_tf.networks.face_prior import FacePrior
 from facerecon_tf.networks.linear import LinearEstimator
-from facerecon_tf.networks.problem import Estimates
+from facerecon_tf.networks.problem import Estimates, Problem
 from facerecon_tf.networks.wiener import Axis
 
 _BAND_STARTS = (0, 3, 5, 7, 10, 14, 19, 26, 36, 50)  # DCT frequencies
@@ -22,7 +24,7 @@ _CLIPPING_UNSEEN = 0.5  # a mean squared error
 _RANGE_ROUNDS = 40
 _RANGE_STEP = 1.8  # alternating projections converge for any step under 2, and faster near it
 
-Inputs = dict[str, np.ndarray]
+Inputs = dict[str, Array]
 
 
 class Consistency(NamedTuple):
@@ -54,43 +56,52 @@ class Consistency(NamedTuple):
 
 def refiner_inputs(estimates: Estimates) -> Inputs:
     """The estimates at 112 px, where they are most in doubt, and which frequencies survived."""
-    wiener = estimates.wiener
+    xp, wiener, count = functions_for(estimates.planes), estimates.wiener, estimates.planes.shape[0]
     doubt = estimates.mask * (_doubt(wiener.down)[:, None] + _doubt(wiener.across)) / 2
     kept = wiener.signal / (wiener.signal + estimates.noise[..., None, None])
     kept = _bands(wiener.down) @ kept @ _bands(wiener.across).T
+    brightness_and_colour = xp.stack([kept[:, 0], xp.mean(kept[:, 1:], axis=1)], axis=1)
     return {
         "estimate": _resized(estimates.planes, FACE_SIZE, FACE_SIZE),
-        "doubt": np.repeat(_resized(doubt[None], FACE_SIZE, FACE_SIZE), len(kept), axis=0),
-        "kept": np.stack([kept[:, 0], kept[:, 1:].mean(axis=1)], axis=1).reshape(len(kept), -1),
+        "doubt": np.repeat(_resized(doubt[None], FACE_SIZE, FACE_SIZE), count, axis=0),
+        "kept": xp.reshape(brightness_and_colour, (count, -1)),
     }
 
 
 class CompactEstimator(LinearEstimator):
     """The linear estimate at the crop's own resolution, refined at 112 px."""
 
-    def __init__(self, prior: FacePrior, refine: Callable[[Inputs], np.ndarray]) -> None:
+    def __init__(self, prior: FacePrior, refine: Callable[[Inputs], Array]) -> None:
         super().__init__(prior.faceless())
         self._refine = refine
 
-    def _finish(self, estimates: Estimates) -> np.ndarray:
+    def estimate(self, problem: Problem, frames: Array) -> Array:
+        xp, estimates = functions_for(frames), problem.solve(frames)
         change = _resized(self._refine(refiner_inputs(estimates)), *estimates.mask.shape)
         consistency = Consistency.of(estimates)
         faces = estimates.planes + consistency.allowed(change)
         if not estimates.mask.all():
-            faces = np.where(estimates.mask, faces, estimates.planes)
-        for face, gains in zip(faces, consistency.gains, strict=True):
-            self._bring_into_range(face, consistency._replace(gains=gains))
-        return faces
+            faces = xp.where(estimates.mask, faces, estimates.planes)
+        each = (consistency._replace(gains=consistency.gains[i]) for i in range(faces.shape[0]))
+        return xp.stack([self._in_range(faces[i], own) for i, own in enumerate(each)])
 
-    def _bring_into_range(self, face: np.ndarray, consistency: Consistency) -> None:
+    def _in_range(self, face: Array, consistency: Consistency) -> Array:
         """Clipping to [0, 255] would show in the obfuscation, so nearby pixels make up for it."""
-        axes = self._prior.colour_axes.astype(np.float32)
-        for _ in range(_RANGE_ROUNDS):
-            colours = axes @ face.reshape(3, -1)
-            clipped_off = colours - colours.clip(0, 255)
-            if np.vdot(clipped_off, clipped_off) < _CLIPPING_UNSEEN * face.size:
-                return
-            face -= _RANGE_STEP * consistency.allowed((axes.T @ clipped_off).reshape(face.shape))
+        xp, axes = functions_for(face), self._prior.colour_axes.astype(np.float32)
+        unseen = _CLIPPING_UNSEEN * math.prod(face.shape)
+
+        def with_excess(face: Array) -> State:
+            colours = axes @ xp.reshape(face, (3, -1))
+            return face, colours - xp.clip(colours, 0, 255)
+
+        def step(face: Array, excess: Array) -> State:
+            planes = xp.reshape(axes.T @ excess, face.shape)
+            return with_excess(face - _RANGE_STEP * consistency.allowed(planes))
+
+        def shows(_: Array, excess: Array) -> Array:
+            return xp.vdot(excess, excess) >= unseen
+
+        return repeat_while(shows, step, with_excess(face), _RANGE_ROUNDS)[0]
 
 
 def _doubt(axis: Axis) -> np.ndarray:
@@ -110,7 +121,7 @@ def _bands(axis: Axis) -> np.ndarray:
     )
 
 
-def _resized(planes: np.ndarray, height: int, width: int) -> np.ndarray:
+def _resized(planes: Array, height: int, width: int) -> Array:
     if planes.shape[-2:] == (height, width):
         return planes
     flat = planes.reshape(-1, *planes.shape[-2:])

@@ -40,12 +40,12 @@ def save_network(path: Path, network: keras.Model, experiment: Experiment) -> No
     write_archive(path, {"experiment": vars(experiment)}, stored_weights(network))
 
 
-def load_network(path: Path) -> tuple[keras.Model, Experiment]:
-    """Reads a weights file or a checkpoint."""
+def load_network(path: Path, precision: str = "auto") -> tuple[keras.Model, Experiment]:
+    """Reads a weights file or a checkpoint. One that was trained in float32 runs in it."""
     header, arrays = read_archive(path)
     try:
         experiment = experiment_from(header["experiment"])
-        policy = dtype_policy("float32" if experiment.precision == "float32" else "auto")
+        policy = dtype_policy("float32" if experiment.precision == "float32" else precision)
     except (KeyError, TypeError, UsageError) as error:
         raise damaged(path) from error
     network = new_network(experiment, policy, np.zeros(FACE_SHAPE))

@@ -5,9 +5,12 @@ each observed with a known strength, so that the best linear estimate is one gai
 Pictures here are float32 planes, (N, 3, H, W), along the prior's colour axes.
 """
 
+import math
+
 import numpy as np
 from scipy import fft
 
+from facerecon_tf.arrays import Array, functions_for, plane_dots
 from facerecon_tf.networks.face_prior import FacePrior
 
 ROUNDING_VARIANCE = 1 / 12
@@ -22,10 +25,11 @@ _NOISE_MARGIN = 1.5
 _NOISE_ROUNDS = 6
 
 
-def along_both(down: np.ndarray, planes: np.ndarray, across: np.ndarray) -> np.ndarray:
+def along_both(down: np.ndarray, planes: Array, across: np.ndarray) -> Array:
     """`down @ planes @ across.T`, with the second product done for all planes at once."""
-    rows = planes.reshape(-1, planes.shape[-1]) @ across.T
-    return down @ rows.reshape(*planes.shape[:-1], len(across))
+    xp = functions_for(planes)
+    rows = xp.reshape(planes, (-1, planes.shape[-1])) @ across.T
+    return down @ xp.reshape(rows, (*planes.shape[:-1], len(across)))
 
 
 class Axis:
@@ -74,50 +78,52 @@ class Wiener:
         self._observed_mean = self.observe(self.mean)
         self._erased = np.flatnonzero(np.outer(self.down.gains, self.across.gains) < _ERASED_BELOW)
 
-    def observe(self, faces: np.ndarray) -> np.ndarray:
+    def observe(self, faces: Array) -> Array:
         return along_both(self.down.observation, faces, self.across.observation)
 
-    def synthesise(self, coefficients: np.ndarray) -> np.ndarray:
+    def synthesise(self, coefficients: Array) -> Array:
         return along_both(self.down.synthesis, coefficients, self.across.synthesis)
 
-    def gains(self, noise: np.ndarray) -> np.ndarray:
+    def gains(self, noise: Array) -> Array:
         """From observations to coefficients, given noise variances of shape (N, 3)."""
         return self.covariance / (self.signal + noise[..., None, None])
 
-    def solve(
-        self, hidden: np.ndarray, noise: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def solve(self, hidden: Array, noise: Array | None = None) -> tuple[Array, Array]:
         """The estimates, and the noise variances that they assume."""
         observed = along_both(self.down.analysis, hidden, self.across.analysis)
         surprise = observed - self._observed_mean
         if noise is None:
-            noise = np.maximum(self._noise_in(surprise), self._noise_outside(hidden, observed))
+            levels = self._noise_in(surprise), self._noise_outside(hidden, observed)
+            noise = functions_for(hidden).maximum(*levels)
         return self.mean + self.synthesise(surprise * self.gains(noise)), noise
 
-    def _noise_outside(self, hidden: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    def _noise_outside(self, hidden: Array, observed: Array) -> Array:
         """The variance of what the operator cannot have produced, such as ripples in a block."""
         unexplained = hidden - along_both(self.down.analysis.T, observed, self.across.analysis.T)
-        freedom = max(hidden[0, 0].size - observed[0, 0].size, 1)
-        return np.einsum("...yx,...yx->...", unexplained, unexplained) / freedom
+        freedom = max(math.prod(hidden.shape[2:]) - math.prod(observed.shape[2:]), 1)
+        return plane_dots(unexplained, unexplained) / freedom
 
-    def _noise_in(self, surprise: np.ndarray) -> np.ndarray:
+    def _noise_in(self, surprise: Array) -> Array:
         """The variance in the coefficients that the operator all but erased.
 
         JPEG's noise falls with frequency, so it is read where it matters: just past the point at
         which the signal sinks below it. That point depends on the answer, hence the rounds.
         """
-        power = surprise.reshape(*surprise.shape[:2], -1) ** 2
+        xp = functions_for(surprise)
+        power = xp.reshape(surprise, (*surprise.shape[:2], -1)) ** 2
         signal = self.signal.reshape(len(self.signal), -1)
         # A face with more contrast than the prior's would otherwise be taken for noise.
         clear = (signal > _ABOVE_ANY_NOISE).astype(np.float32)
-        contrast = np.vecdot(power, clear / np.maximum(signal * clear.sum(-1, keepdims=True), 1))
-        signal = signal.take(self._erased, axis=-1) * np.maximum(contrast, 1)[..., None]
-        excess = power.take(self._erased, axis=-1) - signal
-        noise = np.full(contrast.shape, self.least_noise, np.float32)
+        contrast = xp.vecdot(power, clear / np.maximum(signal * clear.sum(-1, keepdims=True), 1))
+        noise = xp.full(contrast.shape, self.least_noise, "float32")
+        if not len(self._erased):
+            return noise
+        signal = signal.take(self._erased, axis=-1) * xp.maximum(contrast, 1)[..., None]
+        excess = xp.take(power, self._erased, axis=-1) - signal
         for _ in range(_NOISE_ROUNDS):
             low, high = (bound * noise[..., None] for bound in _NOISE_BAND)
-            band = ((signal > low) & (signal < high)).astype(np.float32)
-            count = np.vecdot(band, band)
-            level = _NOISE_MARGIN * np.vecdot(excess, band) / np.maximum(count, 1)
-            noise = np.where(count > 0, np.maximum(level, self.least_noise), noise)
+            band = xp.astype((signal > low) & (signal < high), "float32")
+            count = xp.vecdot(band, band)
+            level = _NOISE_MARGIN * xp.vecdot(excess, band) / xp.maximum(count, 1)
+            noise = xp.where(count > 0, xp.maximum(level, self.least_noise), noise)
         return noise

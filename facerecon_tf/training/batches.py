@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from facerecon_tf.picture_cache import Pictures
+
 
 def training_batches(
-    pictures: np.ndarray,
+    pictures: Pictures,
     batch_size: int,
     seed: int,
     start: int,
@@ -28,7 +30,7 @@ def training_batches(
     def read_batch(step: int) -> Any:
         positions = range(step * batch_size, (step + 1) * batch_size)
         chosen = [epoch_order(i // len(pictures))[i % len(pictures)] for i in positions]
-        return prepare(np.asarray(pictures[chosen]), int(step))
+        return prepare(pictures[chosen], int(step))
 
     first = read_batch(start)
     specs = [tf.TensorSpec(x.shape, x.dtype) for x in tf.nest.flatten(first)]
@@ -41,4 +43,7 @@ def training_batches(
         shaped = map(tf.ensure_shape, tf.nest.flatten(arrays), [spec.shape for spec in specs])
         return tf.nest.pack_sequence_as(first, list(shaped))
 
-    return tf.data.Dataset.range(start, stop).map(batch).prefetch(2)
+    # Every machine makes the whole batch, and keeps its own part.
+    options = tf.data.Options()
+    options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
+    return tf.data.Dataset.range(start, stop).map(batch).prefetch(2).with_options(options)

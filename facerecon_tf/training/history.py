@@ -31,12 +31,13 @@ class History:
         for name, value in losses.items():
             self.losses.setdefault(name, []).append(value)
 
-    def begin_stage(self, policy: str) -> None:
+    def begin_stage(self, policy: str, replicas: int) -> None:
         stage = {
             "first_step": self.step + 1,
             "commit": _current_commit(),
             "precision": policy,
             "hardware": describe_hardware(),
+            "replicas": replicas,
             "versions": {"tensorflow": tf.__version__, "keras": keras.__version__},
         }
         self.stages = [*(x for x in self.stages if x["first_step"] <= self.step), stage]

@@ -1,47 +1,47 @@
-"""Steps from a checkpoint to the end of a stage, saving on the way."""
+"""The run loop: steps, checkpoints, and stopping safely."""
 
 import math
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 
 from facerecon_tf.errors import FaceReconError
 from facerecon_tf.faces import Faces
 from facerecon_tf.progress import progress
+from facerecon_tf.training.cluster import Cluster
 from facerecon_tf.training.history import History
 from facerecon_tf.training.monitor import Monitor
 from facerecon_tf.training.run_folder import Checkpoint
+from facerecon_tf.training.trainer import Trainer
 from facerecon_tf.workers import single_threaded_blas
 
 CHECKPOINT_SECONDS = 60
 
 
-def train_until(last_step: int, checkpoint: Checkpoint, history: History, faces: Faces) -> None:
+def train_until(
+    last_step: int, checkpoint: Checkpoint, history: History, faces: Faces, cluster: Cluster
+) -> None:
+    """The chief's loop."""
     trainer, experiment = checkpoint.trainer, checkpoint.experiment
-    batches = trainer.batches(faces, history.step, last_step)
     stage_ends = set(experiment.stage_ends())
-    step = trainer.compiled_step()
     with (
-        single_threaded_blas(),
-        _deferred_signals() as stop_requests,
+        closing(_steps(trainer, faces, history.step, last_step, cluster)) as steps,
         closing(Monitor(trainer, faces.splits["validation"], checkpoint.folder)) as monitor,
         progress(experiment.name, experiment.steps, "step", history.step) as bar,
     ):
         checkpoint.save(history)  # claims the folder for these settings
         saved_at = time.monotonic()
-        for batch in trainer.distribute_strategy.experimental_distribute_dataset(batches):
-            losses = {name: float(value) for name, value in step(batch).items()}
+        for losses, stopping in steps:
             if not math.isfinite(losses["loss"]):
                 raise checkpoint.diverged(history.step + 1)
             history.add_step(losses)
-            if is_last := history.step in stage_ends:
-                trainer.end_stage()
+            is_last = history.step in stage_ends
             monitor.after_step(history, is_last)
             bar.set_postfix(loss=f"{losses['loss']:.5g}", refresh=False)
             bar.update()
 
-            now, stopping = time.monotonic(), bool(stop_requests)
+            now = time.monotonic()
             if is_last or stopping or now - saved_at >= CHECKPOINT_SECONDS:
                 history.seconds += now - saved_at
                 saved_at = now
@@ -53,6 +53,31 @@ def train_until(last_step: int, checkpoint: Checkpoint, history: History, faces:
                     f"stopped and saved at step {history.step} of {experiment.steps}: "
                     "run the same command to resume"
                 )
+
+
+def assist_until(last_step: int, trainer: Trainer, faces: Faces, cluster: Cluster) -> None:
+    """Any other worker's loop."""
+    start = int(trainer.optimizer.iterations.numpy())
+    if start >= last_step:
+        return
+    with closing(_steps(trainer, faces, start, last_step, cluster)) as steps:
+        for losses, stopping in steps:
+            if stopping or not math.isfinite(losses["loss"]):
+                raise FaceReconError("the run has stopped: the chief's output says at which step")
+
+
+def _steps(
+    trainer: Trainer, faces: Faces, start: int, stop: int, cluster: Cluster
+) -> Generator[tuple[dict[str, float], bool], None, None]:
+    """Takes each step, and yields its losses and whether any machine was asked to stop."""
+    stage_ends, step = set(trainer.experiment.stage_ends()), trainer.compiled_step()
+    batches = cluster.strategy.experimental_distribute_dataset(trainer.batches(faces, start, stop))
+    with single_threaded_blas(), _deferred_signals() as stop_requests:
+        for number, batch in enumerate(batches, start + 1):
+            losses = {name: float(value) for name, value in step(batch).items()}
+            if number in stage_ends:
+                trainer.end_stage()
+            yield losses, cluster.on_any_machine(bool(stop_requests))
 
 
 @contextmanager

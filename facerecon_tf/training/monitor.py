@@ -1,10 +1,13 @@
 """What TensorBoard shows."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
+from facerecon_tf.errors import FaceReconError, file_failure
 from facerecon_tf.evaluation.scores import reconstructions
 from facerecon_tf.faces import Split
 from facerecon_tf.metrics import image_scores
@@ -25,18 +28,30 @@ class Monitor:
         self._losses = tf.function(trainer.loss_terms, autograph=False)
         self._obfuscation = trainer.obfuscation
         self._sample = validation.crops[:SAMPLE_SIZE]
-        self._writer = tf.summary.create_file_writer(str(folder / "tensorboard"))
+        self._folder = folder / "tensorboard"
+        with self._writing():
+            self._writer = tf.summary.create_file_writer(str(self._folder))
 
     def after_step(self, history: History, is_last: bool) -> None:
         step = history.step
-        with self._writer.as_default(step):
+        with self._writing(), self._writer.as_default(step):
             if step % LOSS_INTERVAL == 0 or is_last:
                 self._write_scalars("train", history.mean_losses(step))
             if step % SCORE_INTERVAL == 0 or is_last:
                 history.monitoring.append({"step": step, **self._validate()})
 
     def close(self) -> None:
-        self._writer.close()
+        with suppress(tf.errors.OpError):  # each write was flushed, and any failure reported
+            self._writer.close()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except tf.errors.OpError as error:
+            if self._folder.name not in error.message:
+                raise
+            raise FaceReconError(f"cannot write {self._folder}: {file_failure(error)}") from error
 
     def _validate(self) -> dict[str, float]:
         faces = list(reconstructions(self._model, self._obfuscation, self._sample))

@@ -9,7 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 from facerecon_tf import lfw, locations, vgg
-from facerecon_tf.errors import FaceReconError
+from facerecon_tf.errors import FaceReconError, UsageError
 from facerecon_tf.evaluation.record import measure_for_record
 from facerecon_tf.evaluation.scores import Scores, evaluate
 from facerecon_tf.experiments import CompactExperiment, Experiment
@@ -20,9 +20,10 @@ from facerecon_tf.networks.weights import new_network
 from facerecon_tf.recogniser import Recogniser
 from facerecon_tf.records import read_record, write_record
 from facerecon_tf.training import monitor
+from facerecon_tf.training.cluster import Cluster
 from facerecon_tf.training.compact_trainer import CompactTrainer
 from facerecon_tf.training.history import History
-from facerecon_tf.training.loop import train_until
+from facerecon_tf.training.loop import assist_until, train_until
 from facerecon_tf.training.run_folder import Checkpoint, default_workdir, exclusive_use
 from facerecon_tf.training.trainer import Trainer
 
@@ -41,24 +42,47 @@ def run_experiment(
     vgg_weights: str | None,
     last_stage: int | None = None,
     start_from: str | None = None,
-) -> Outcome:
-    """Trains, or resumes. Only the table's settings on LFW earn a record."""
+) -> Outcome | None:
+    """Trains, or resumes. Only the table's settings on LFW earn a record.
+
+    A worker that is not the chief has no outcome.
+    """
     last_step = experiment.stage_ends()[:last_stage][-1]
     if gpu_details():
         tf.config.experimental.enable_op_determinism()  # or a resumed run would drift
         tf.config.experimental.enable_tensor_float_32_execution(False)  # it misrounds obfuscations
 
+    # Before the machines meet, so that none waits in a collective while another downloads.
     faces = load_faces(data_dir)
     data_digest = faces.digest()
+    cluster, policy = Cluster(), dtype_policy(experiment.precision)
+    if experiment.batch_size < cluster.replicas:
+        raise UsageError(
+            f"--batch_size {experiment.batch_size} cannot be shared by {cluster.replicas} devices: "
+            "raise it, or hide some with CUDA_VISIBLE_DEVICES"
+        )
+    load_vgg = functools.partial(vgg.vgg_features, vgg_weights, experiment.vgg_layer)
+    features = load_vgg(policy) if experiment.uses_vgg else None
+    sources = {
+        "--data_dir": data_digest,
+        "--vgg_weights": vgg.weights_digest(features) if features else None,
+    }
+    with cluster.reporting_lost_contact():
+        cluster.require_agreement(repr((experiment, last_step, sources)))
+        with cluster.strategy.scope():
+            network = new_network(experiment, policy, faces.mean_training_face())
+            trainer = (
+                CompactTrainer(network, features, experiment)
+                if isinstance(experiment, CompactExperiment)
+                else Trainer(network, features, experiment)
+            )
+        if not cluster.is_chief:
+            cluster.share_state(trainer)
+            assist_until(last_step, trainer, faces, cluster)
+            return None
+
     folder = Path(workdir).expanduser() if workdir else default_workdir(experiment, data_digest)
-    with exclusive_use(folder):
-        policy = dtype_policy(experiment.precision)
-        load_vgg = functools.partial(vgg.vgg_features, vgg_weights, experiment.vgg_layer)
-        features = load_vgg(policy) if experiment.uses_vgg else None
-        sources = {
-            "--data_dir": data_digest,
-            "--vgg_weights": vgg.weights_digest(features) if features else None,
-        }
+    with exclusive_use(folder), cluster.reporting_lost_contact():
         # What the record needs is loaded now, so that nothing turns out missing after the run.
         judges = None
         departures = [f"--{setting}" for setting in experiment.overrides()]
@@ -69,20 +93,15 @@ def run_experiment(
             vgg.require_original(exact_features)
             judges = exact_features, Recogniser()
 
-        network = new_network(experiment, policy, faces.mean_training_face())
-        trainer = (
-            CompactTrainer(network, features, experiment)
-            if isinstance(experiment, CompactExperiment)
-            else Trainer(network, features, experiment)
-        )
         checkpoint = Checkpoint(folder, trainer, experiment, sources)
         history = checkpoint.restore(Path(start_from).expanduser() if start_from else None)
         if history.step > last_step:
             raise FaceReconError(f"the run in {folder} is already past --last_stage {last_stage}")
+        cluster.share_state(trainer)
         if history.step < last_step:
             _announce(folder, history.step, departures)
-            history.begin_stage(policy)
-            train_until(last_step, checkpoint, history, faces)
+            history.begin_stage(policy, cluster.replicas)
+            train_until(last_step, checkpoint, history, faces, cluster)
         else:
             checkpoint.save_weights(history)
 

@@ -29,13 +29,17 @@ def default_workdir(experiment: Experiment, data_digest: str) -> Path:
 
 @contextmanager
 def exclusive_use(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / "lock", timeout=0)
     try:
+        folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout as error:
         raise FaceReconError(
             f"another process is training in {folder}: wait for it, or choose another --workdir"
+        ) from error
+    except OSError as error:
+        raise FaceReconError(
+            f"cannot write {folder} ({error.strerror}): choose another --workdir"
         ) from error
     try:
         remove_partial_files(folder)

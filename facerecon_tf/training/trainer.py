@@ -41,13 +41,15 @@ class Trainer(keras.Model):
         return batch
 
     def train_step(self, batch: Tensor) -> Losses:
-        weights = self.network.trainable_weights
+        """Takes one replica's part of a batch, and returns the losses of the whole."""
+        weights, truth = self.network.trainable_weights, self.truth_in(batch)
+        count = ops.cast(ops.shape(truth)[0], "float32")
+        share = count / _summed_over_replicas(count)  # gradients are summed too
         with tf.GradientTape() as tape:
-            losses = self.loss_terms(self.truth_in(batch), self.call(batch, training=True))
-            # Gradients are summed across replicas.
-            share = losses["loss"] / tf.distribute.get_strategy().num_replicas_in_sync
-        self.optimizer.apply(tape.gradient(share, weights), weights)
-        return losses
+            terms = self.loss_terms(truth, self.call(batch, training=True))
+            losses = {name: share * term for name, term in terms.items()}
+        self.optimizer.apply(tape.gradient(losses["loss"], weights), weights)
+        return _summed_over_replicas(losses)
 
     def test_step(self, batch: Tensor) -> Losses:
         return self.loss_terms(self.truth_in(batch), self.call(batch))
@@ -58,8 +60,7 @@ class Trainer(keras.Model):
 
         @tf.function(autograph=False)
         def step(batch: Tensor) -> Losses:
-            losses = strategy.run(self.train_step, (batch,))
-            return {name: strategy.reduce("mean", x, axis=None) for name, x in losses.items()}
+            return strategy.experimental_local_results(strategy.run(self.train_step, (batch,)))[0]
 
         return step
 
@@ -89,3 +90,8 @@ class Trainer(keras.Model):
 
     def _make_optimizer(self) -> FusedAdam:
         return FusedAdam(self.experiment.learning_rate, epsilon=ADAM_EPSILON)
+
+
+def _summed_over_replicas(values: Tensor) -> Tensor:
+    replica = tf.distribute.get_replica_context()
+    return replica.all_reduce("sum", values) if replica.num_replicas_in_sync > 1 else values

@@ -27,7 +27,7 @@ def test_one_person_cannot_set_a_threshold():
 
 def test_dlib_knows_the_truth_and_not_a_coarse_mosaic(recogniser, lfw_faces):
     sample = lfw_faces.splits["validation"].first(20)
-    oracle = Model(lambda hidden, _: np.array(sample.crops))
+    oracle = Model(lambda hidden, _: sample.crops[:])
     scores = recognition(recogniser, oracle, Obfuscation.parse("pixelate:16"), sample)
     assert (scores["count"], scores["match_rate"]) == (20, 1)
     assert scores["input"]["match_rate"] <= 0.1 and scores["control"]["match_rate"] <= 0.1

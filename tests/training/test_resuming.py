@@ -15,6 +15,7 @@ from facerecon_tf.training import loop
 from facerecon_tf.training.history import History
 
 STEPS = 14  # batches of two from six faces, so several epochs
+ADD_STEP = History.add_step
 
 
 @pytest.fixture(scope="module")
@@ -44,11 +45,9 @@ def assert_same_run(folder, unbroken):
 
 
 def signal_at(monkeypatch, step, number):
-    add_step = History.add_step
-
     def add_then_signal(history, losses):
-        add_step(history, losses)
-        if history.step == step:
+        ADD_STEP(history, losses)
+        if history.step == step - 1:
             signal.raise_signal(number)
 
     monkeypatch.setattr(History, "add_step", add_then_signal)

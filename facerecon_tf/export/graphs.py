@@ -1,0 +1,74 @@
+"""A model, for one obfuscation, as a TensorFlow function from and to uint8 faces."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import ops
+
+from facerecon_tf.experiments import COMPACT
+from facerecon_tf.images import FACE_SHAPE, FACE_SIZE
+from facerecon_tf.networks.face_prior import FacePrior
+from facerecon_tf.networks.inference import as_pixels
+from facerecon_tf.networks.inputs import require_fit
+from facerecon_tf.networks.linear import SOLID_WITHIN, LinearEstimator
+from facerecon_tf.networks.names import obfuscation_needed
+from facerecon_tf.networks.refinement import CompactEstimator
+from facerecon_tf.networks.weights import load_network
+from facerecon_tf.obfuscation import Obfuscation
+from facerecon_tf.tensors import Tensor
+
+
+class Reconstruction(tf.Module):
+    """`network`'s variables are those that `estimate`, from and to float32 pixels, reads."""
+
+    def __init__(
+        self, estimate: Callable[[Tensor], Tensor], network: keras.Model | None = None
+    ) -> None:
+        super().__init__()
+        self.weights = [weight.value for weight in network.weights] if network else []
+        signature = [tf.TensorSpec((None, *FACE_SHAPE), tf.uint8, name="hidden")]
+        self.__call__ = tf.function(  # type: ignore[method-assign]
+            lambda hidden: as_pixels(estimate, hidden), signature, autograph=False
+        )
+        self.signature = tf.function(
+            lambda hidden: {"faces": self.__call__(hidden)}, signature, autograph=False
+        )
+
+
+def reconstruction(name: str, weights: Path | None, asked: Obfuscation | None) -> Reconstruction:
+    """Of the linear estimate if there are no `weights`. In float32, which every runtime has."""
+    network, estimator = None, LinearEstimator(FacePrior.shipped())
+    if weights:
+        network, experiment = load_network(weights, "float32")
+        if experiment.name != COMPACT:
+            own = Obfuscation.parse(experiment.obfuscation)
+            require_fit(name, own, asked or own, FACE_SIZE, FACE_SIZE)
+            return Reconstruction(network, network)
+        estimator = CompactEstimator(FacePrior.shipped(), _on_tensors(network))
+    if asked is None:
+        raise obfuscation_needed(name)
+    return Reconstruction(_face_by_face(estimator, asked), network)
+
+
+def _on_tensors(network: keras.Model) -> Callable[[dict[str, Tensor]], Tensor]:
+    return lambda inputs: network({key: ops.convert_to_tensor(x) for key, x in inputs.items()})
+
+
+def _face_by_face(
+    estimator: LinearEstimator, obfuscation: Obfuscation
+) -> Callable[[Tensor], Tensor]:
+    """Each face has its own noise level, and takes its own number of iterations."""
+    problem = estimator.crop_problem(obfuscation, FACE_SIZE, FACE_SIZE)
+    mask = np.array(problem.mask[..., None])
+
+    def one(hidden: Tensor) -> Tensor:
+        face = problem.prior.to_colours(estimator.estimate(problem, hidden[None]))[0]
+        lightest = ops.max(ops.where(mask, hidden, 0), axis=(0, 1))
+        darkest = ops.min(ops.where(mask, hidden, 255), axis=(0, 1))
+        is_solid = ops.max(lightest - darkest) <= SOLID_WITHIN
+        return hidden + (face - hidden) * (np.float32(mask) * (1 - ops.cast(is_solid, "float32")))
+
+    return lambda faces: tf.map_fn(one, faces)

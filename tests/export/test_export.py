@@ -1,0 +1,68 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from experiments.benchmarks.tools import as_jpeg
+from facerecon_tf import obfuscate, reconstruct
+from facerecon_tf.cli import main
+from facerecon_tf.metrics import psnr
+
+CASES = [
+    ("compact", "blur:4", "savedmodel"),
+    ("compact", "pixelate:9.5,offset=3", "tflite"),
+    ("linear", "box:41,ellipse", "tflite"),
+    ("pixelate8_combined", "pixelate:8", "savedmodel"),
+    ("blur4_combined", "blur:4", "tflite"),
+]
+LINEAR = "export", "--model", "linear", "--obfuscation", "blur:2"
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory, portraits):
+    """Each case's input and output: two clean faces, one of high contrast, a JPEG and a fill."""
+    folder, paths = tmp_path_factory.mktemp("exports é"), {}
+    harsh = np.uint8(np.clip(2.5 * portraits[1] - 190, 0, 255))
+    for i, (model, text, kind) in enumerate(CASES):
+        paths[model, text, kind] = path = folder / f"{i}.{kind}"
+        flags = "--model", model, "--obfuscation", text, "--format", kind, "--output", str(path)
+        assert main.run(["export", *flags]) == 0
+        hidden = obfuscate(np.stack([*portraits, harsh]), text)
+        np.save(f"{path}.in.npy", [*hidden, as_jpeg(hidden[0], 85), np.full_like(harsh, 70)])
+    script = Path(__file__).with_name("run_exported.py")
+    subprocess.run([sys.executable, "-I", script, *paths.values()], cwd=folder, check=True)
+    return {
+        case: [np.load(f"{path}.{end}.npy") for end in ("in", "out")]
+        for case, path in paths.items()
+    }
+
+
+@pytest.mark.parametrize("case", CASES, ids="-".join)
+def test_an_export_gives_the_packages_faces(runs, case):
+    (model, text, _), (hidden, faces) = case, runs[case]
+    assert faces.dtype == np.uint8 and faces.shape == hidden.shape
+    # The package cleans a JPEG before the paper's networks see it, and may run in bfloat16.
+    count = 3 if model.endswith("combined") else None
+    assert min(map(psnr, faces[:count], reconstruct(hidden[:count], text, model))) > 45
+    assert count or np.array_equal(faces[-1], hidden[-1])
+
+
+@pytest.mark.parametrize("kind", ["savedmodel", "tflite"])
+def test_only_an_earlier_export_is_replaced(kind, tmp_path, facerecon, refusal):
+    command = *LINEAR, "--format", kind, "--output"
+    for _ in range(2):
+        assert facerecon(*command, tmp_path / "out")[:2] == (0, f"{tmp_path / 'out'}\n")
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+    (tmp_path / "notes").write_text("my own notes")
+    for taken in tmp_path, tmp_path / "notes":
+        assert "not an earlier export" in refusal(2, *command, taken)
+    assert (tmp_path / "notes").read_text() == "my own notes"
+
+
+def test_a_model_must_suit_the_obfuscation(tmp_path, refusal):
+    command = "export", "--format", "tflite", "--output", tmp_path / "out", "--model"
+    assert "--obfuscation" in refusal(2, *command, "compact")
+    assert "undoes blur:4" in refusal(1, *command, "blur4_combined", "--obfuscation", "blur:8")
+    assert not list(tmp_path.iterdir())
