@@ -17,6 +17,7 @@ from facerecon_tf.photos.audit.verdicts import PhotoAudit
 from facerecon_tf.photos.box import Box
 from facerecon_tf.photos.editing import with_regions_reconstructed
 from facerecon_tf.photos.regions import Region, find_regions
+from facerecon_tf.workers import map_chunks
 
 
 def obfuscate(faces: np.ndarray, obfuscation: str) -> np.ndarray:
@@ -24,7 +25,8 @@ def obfuscate(faces: np.ndarray, obfuscation: str) -> np.ndarray:
 
     `obfuscation` is `KIND:SIZE` in pixels: `pixelate:8`, `blur:4` (a Gaussian's σ) or `box:41`.
     """
-    return Obfuscation.parse(obfuscation).apply(_checked(faces))
+    apply, faces = Obfuscation.parse(obfuscation).apply, _checked(faces)
+    return map_chunks(apply, faces) if faces.ndim == 4 else apply(faces)
 
 
 def reconstruct(

@@ -3,6 +3,7 @@
 Images are filtered directly; training and the linear estimate get the same filters as matrices.
 """
 
+import functools
 import math
 from dataclasses import dataclass, replace
 
@@ -13,6 +14,7 @@ from facerecon_tf.filters import BLURS, EDGES, KINDS, SAMPLES, Filter
 
 MAX_SIZE = 10_000
 _STRIP = 256  # rows filtered at a time, so that a large picture's float64 copies stay small
+_MATRICES_UP_TO = 160  # px; for a batch of such crops, two products are quicker than the filters
 
 
 @dataclass(frozen=True)
@@ -96,15 +98,29 @@ class Obfuscation:
     def apply(self, images: np.ndarray) -> np.ndarray:
         """Obfuscates uint8 images of shape (..., H, W, C)."""
         hidden = np.array(images)
-        mask = self.mask(*images.shape[-3:-1])
+        shape = images.shape[-3:-1]
+        mask = self.mask(*shape) if self.ellipse else True
         for *image, channel in np.ndindex(*images.shape[:-3], images.shape[-1]):
             where = (*image, ..., channel)
             plane = images[where].astype(np.float64)
-            for along, lines in (self.across, plane), (self.down, plane.T):
-                for start in range(0, len(lines), _STRIP):
-                    lines[start : start + _STRIP] = along(lines[start : start + _STRIP])
+            if images.ndim > 3 and max(shape) <= _MATRICES_UP_TO:
+                down, across = _crop_matrices(self, *shape)
+                plane = down @ plane @ across
+            else:
+                self._filter_in_place(plane)
             np.copyto(hidden[where], to_levels(plane), "unsafe", mask)
         return hidden
+
+    def _filter_in_place(self, plane: np.ndarray) -> None:
+        for along, lines in (self.across, plane), (self.down, plane.T):
+            for start in range(0, len(lines), _STRIP):
+                lines[start : start + _STRIP] = along(lines[start : start + _STRIP])
+
+
+@functools.lru_cache(maxsize=1)
+def _crop_matrices(obfuscation: Obfuscation, height: int, width: int) -> tuple[np.ndarray, ...]:
+    down, across = obfuscation.matrices(height, width)
+    return np.ascontiguousarray(down), np.ascontiguousarray(across.T)
 
 
 def to_levels(values: np.ndarray) -> np.ndarray:

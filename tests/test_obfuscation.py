@@ -25,6 +25,12 @@ def test_pixelate_is_the_mean_of_each_block(size):
         assert np.array_equal(obfuscate(image, f"pixelate:{size}"), expected)
 
 
+@pytest.mark.parametrize("text", ["pixelate:2", "pixelate:7.3,ellipse", "blur:4x2", "box:6"])
+def test_a_batch_gives_what_each_image_does(text):
+    images = np.random.default_rng(0).integers(0, 256, (20, 112, 90, 3), np.uint8)
+    assert np.array_equal(obfuscate(images, text), [obfuscate(x, text) for x in images])
+
+
 def test_blocks_that_are_not_whole_have_uneven_widths():
     ramp = np.tile(np.arange(0, 200, 20, dtype=np.uint8)[None, :, None], (1, 1, 3))
     expected = [10, 10, 60, 60, 60, 110, 110, 160, 160, 160]

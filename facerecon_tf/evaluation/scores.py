@@ -11,6 +11,7 @@ from facerecon_tf.networks.models import Model
 from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.picture_cache import Pictures, in_chunks
 from facerecon_tf.progress import progress
+from facerecon_tf.workers import map_chunks, worker_pool
 
 Scores = dict[str, Any]
 
@@ -21,19 +22,28 @@ def reconstructions(
     model: Model, obfuscation: Obfuscation, crops: Pictures
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """The truth, input and output of each face, holding only a few in memory."""
+    for chunk in _chunks(model, obfuscation, crops):
+        yield from zip(*chunk, strict=True)
+
+
+def _chunks(
+    model: Model, obfuscation: Obfuscation, crops: Pictures
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     for truth in in_chunks(crops, _CHUNK):
-        hidden = obfuscation.apply(truth)
-        yield from zip(truth, hidden, model.reconstruct(hidden, obfuscation), strict=True)
+        hidden = map_chunks(obfuscation.apply, truth)
+        yield truth, hidden, model.reconstruct(hidden, obfuscation)
 
 
 def evaluate(model: Model, obfuscation: Obfuscation, split: Split) -> Scores:
     """Scores of the outputs and the inputs; under `unseen`, of people absent from training."""
-    outputs, inputs = [], []
-    with progress("scoring", len(split.crops)) as bar:
-        for truth, hidden, output in reconstructions(model, obfuscation, split.crops):
-            outputs.append(image_scores(truth, output))
-            inputs.append(image_scores(truth, hidden))
-            bar.update()
+    outputs: list[Scores] = []
+    inputs: list[Scores] = []
+    with progress("scoring", len(split.crops)) as bar, worker_pool() as pool:
+        for truth, hidden, output in _chunks(model, obfuscation, split.crops):
+            of_outputs = pool.submit(list, map(image_scores, truth, output))
+            inputs += map(image_scores, truth, hidden)
+            outputs += of_outputs.result()
+            bar.update(len(truth))
 
     def summary(chosen: np.ndarray) -> Scores:
         return {

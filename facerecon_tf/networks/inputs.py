@@ -11,6 +11,7 @@ from facerecon_tf.experiments import COMPACT
 from facerecon_tf.filters import Filter
 from facerecon_tf.images import FACE_SIZE, resize
 from facerecon_tf.networks.models import linear_estimator, load_model
+from facerecon_tf.networks.wiener import ROUNDING_VARIANCE
 from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.workers import map_chunks
 
@@ -54,15 +55,20 @@ def as_in_training(faces: np.ndarray, applied: Obfuscation, trained_for: Obfusca
         return clean.take(rows, axis=1).take(columns, axis=2)
     # A network that undoes a blur amplifies JPEG's blocks, which no blur could have produced.
     small = _resize_all(faces, FACE_SIZE, FACE_SIZE)
-    smooth = map_chunks(functools.partial(_blurred_again, trained_for), small)
-    repeated = np.mean(small == smooth, axis=(1, 2, 3), keepdims=True)
-    return np.where(repeated > _REPEATED_IF_LOSSLESS, small, smooth)
+    return map_chunks(functools.partial(_without_compression, trained_for), small)
 
 
-def _blurred_again(blur: Obfuscation, hidden: np.ndarray) -> np.ndarray:
-    """The estimate is not clipped first, or a face of high contrast would seem compressed."""
+def _without_compression(blur: Obfuscation, hidden: np.ndarray) -> np.ndarray:
     problem = linear_estimator().crop_problem(blur, FACE_SIZE, FACE_SIZE)
-    return blur.apply(problem.prior.to_colours(problem.solve(hidden).planes)).clip(0, 255)
+
+    def blurred_again(noise: np.ndarray | None) -> np.ndarray:
+        planes = problem.wiener.solve(problem.hidden_planes(hidden), noise)[0]
+        return blur.apply(problem.prior.to_colours(planes)).clip(0, 255)
+
+    if_lossless = blurred_again(np.full((len(hidden), 3), ROUNDING_VARIANCE, np.float32))
+    repeated = np.mean(hidden == if_lossless, axis=(1, 2, 3), keepdims=True)
+    is_lossless = repeated > _REPEATED_IF_LOSSLESS
+    return hidden if is_lossless.all() else np.where(is_lossless, hidden, blurred_again(None))
 
 
 def _resize_all(faces: np.ndarray, width: int, height: int) -> np.ndarray:
