@@ -6,21 +6,26 @@ VENV ?= .venv
 EXTRAS ?= audit,dev
 
 EXPERIMENTS := $(shell tail -n +2 experiments/experiments.csv | cut -d, -f1)
+BENCHMARKS := speed interfaces scale compact photos audit
 RUN := $(VENV)/bin/python -m
 INSTALLED := $(VENV)/.installed
 DATA_FLAG = $(if $(DATA_DIR),--data_dir "$(DATA_DIR)")
-TRAIN_FLAGS = $(DATA_FLAG) \
-	$(if $(VGG_WEIGHTS),--vgg_weights "$(VGG_WEIGHTS)") $(if $(STEPS),--steps $(STEPS)) $(FLAGS)
+VGG_FLAG = $(if $(VGG_WEIGHTS),--vgg_weights "$(VGG_WEIGHTS)")
+LONDON_FLAG = $(if $(LONDON_DIR),--london_dir "$(LONDON_DIR)")
+TRAIN_FLAGS = $(DATA_FLAG) $(VGG_FLAG) $(if $(STEPS),--steps $(STEPS)) $(FLAGS)
 
-.PHONY: help demo test lint tensorboard benchmark benchmark-speed benchmark-compact \
-	benchmark-photos benchmark-audit linear baselines calibration $(EXPERIMENTS)
+.PHONY: help demo test test-install test-oldest lint tensorboard benchmark \
+	$(BENCHMARKS:%=benchmark-%) linear baselines calibration report $(EXPERIMENTS)
 
 help:
 	@echo "make demo         redact, reconstruct and audit two portraits, into demo.png"
 	@echo "make test         run the tests"
+	@echo "make test-install install the wheel and the git URL in a new environment, and try them"
+	@echo "make test-oldest  run the tests with the oldest dependencies that setup.py allows"
 	@echo "make lint         run ruff and mypy"
 	@echo "make tensorboard  watch the runs"
-	@echo "make benchmark    benchmark-speed, benchmark-compact, benchmark-photos and benchmark-audit"
+	@echo "make benchmark    all of $(BENCHMARKS:%=benchmark-%)"
+	@echo "make report       redraw the figures and tables of the docs, from the records"
 	@echo "make baselines    score linear and bicubic, into experiments/results"
 	@echo "make calibration  calibrate the audit for the shipped compact model"
 	@echo "make linear       fit the linear model again, into runs/linear.npz"
@@ -47,11 +52,22 @@ calibration: $(INSTALLED)
 baselines: $(INSTALLED)
 	$(RUN) experiments.score_baselines $(DATA_FLAG)
 
+report: $(INSTALLED)
+	$(RUN) experiments.update_docs
+
 demo: $(INSTALLED)
 	$(RUN) facerecon_tf demo --output demo.png
 
 test: $(INSTALLED)
 	DATA_DIR="$(DATA_DIR)" VGG_WEIGHTS="$(VGG_WEIGHTS)" $(RUN) pytest
+
+test-install:
+	PYTHON="$(PYTHON)" tests/install.sh
+
+test-oldest:
+	mkdir -p build
+	sed -n 's/.*"\([a-z0-9_-]*\)>=\([0-9.]*\)".*/\1==\2/p' setup.py > build/oldest.txt
+	PIP_CONSTRAINT="$(CURDIR)/build/oldest.txt" $(MAKE) test VENV=build/oldest
 
 lint: $(INSTALLED)
 	$(RUN) ruff check .
@@ -61,12 +77,14 @@ lint: $(INSTALLED)
 tensorboard: $(INSTALLED)
 	exec $(RUN) tensorboard.main --logdir runs
 
-benchmark: benchmark-speed benchmark-compact benchmark-photos benchmark-audit
+benchmark: $(BENCHMARKS:%=benchmark-%)
 
-benchmark-compact benchmark-photos benchmark-audit: benchmark-%: $(INSTALLED)
-	$(RUN) experiments.benchmarks.$* $(DATA_FLAG) \
-		$(if $(LONDON_DIR),--london_dir "$(LONDON_DIR)") $(FLAGS)
+benchmark-compact benchmark-photos benchmark-audit benchmark-scale: benchmark-%: $(INSTALLED)
+	$(RUN) experiments.benchmarks.$* $(DATA_FLAG) $(LONDON_FLAG) $(FLAGS)
+
+benchmark-interfaces: $(INSTALLED)
+	$(RUN) experiments.benchmarks.interfaces $(DATA_FLAG) $(VGG_FLAG)
 
 benchmark-speed: $(INSTALLED)
 	$(RUN) pip install --quiet --editable ".[benchmark]"
-	$(RUN) experiments.benchmarks.speed $(if $(VGG_WEIGHTS),--vgg_weights "$(VGG_WEIGHTS)")
+	$(RUN) experiments.benchmarks.speed $(VGG_FLAG)

@@ -39,6 +39,6 @@ def draw_recovery_chart(calibration: dict[str, Any]) -> Figure:
 
 def _label(axes: Axes, strength: str) -> None:
     axes.axhline(AT_RISK_FROM, color="grey", linewidth=0.8, label="at risk above this")
-    axes.set(xlabel=f"{strength} (stronger to the right)", ylim=(-0.02, 1.02))
+    axes.set(xlabel=f"{strength}\n(stronger to the right)", ylim=(-0.02, 1.02))
     axes.legend(frameon=False, fontsize="small")
     axes.spines[["top", "right"]].set_visible(False)

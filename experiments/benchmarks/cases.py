@@ -9,7 +9,7 @@ from facerecon_tf.faces import load_faces
 from facerecon_tf.images import FACE_SIZE, read_picture
 from facerecon_tf.photos.box import Box
 
-_DATA_DIR = flags.DEFINE_string("data_dir", None, "LFW")
+DATA_DIR = flags.DEFINE_string("data_dir", None, "LFW")
 SPLIT = flags.DEFINE_enum("split", "validation", ["validation", "test"], "test needs final weights")
 
 LFW_FACE = Box(lfw.CROP[1].start, lfw.CROP[0].start, FACE_SIZE, FACE_SIZE)
@@ -21,7 +21,7 @@ Case = tuple[np.ndarray, Box]  # a photo and its face
 
 
 def news_photos(count: int) -> list[np.ndarray]:
-    faces = load_faces(_DATA_DIR.value)
+    faces = load_faces(DATA_DIR.value)
     ends = np.cumsum([len(split.crops) for split in faces.splits.values()])
     first, last = (ends[0] + _TUNED_ON_LFW, ends[1]) if SPLIT.value == "validation" else ends[1:]
     return [read_picture(path).rgb for path in faces.paths[first:last][:count]]

@@ -12,7 +12,17 @@ from facerecon_tf.errors import FaceReconError, UsageError
 
 # Each is a module of this package, with a docstring, USAGE, define_flags and run, which may
 # return an exit status.
-COMMANDS = ("list", "train", "evaluate", "obfuscate", "reconstruct", "audit", "export", "demo")
+COMMANDS = (
+    "list",
+    "train",
+    "evaluate",
+    "report",
+    "obfuscate",
+    "reconstruct",
+    "audit",
+    "export",
+    "demo",
+)
 
 _HELP_FLAGS = {"-h", "-help", "--help"}
 

@@ -1,9 +1,8 @@
 """The demo: bundled portraits redacted, reconstructed with no hint, and audited."""
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
 
+from facerecon_tf.evaluation.sheet import Sheet, rendered
 from facerecon_tf.images import resize
 from facerecon_tf.metrics import psnr
 from facerecon_tf.networks.models import load_model
@@ -17,7 +16,7 @@ from facerecon_tf.recogniser import is_recogniser_installed
 
 _REDACTIONS = {"astronaut": "pixelate:8", "grace_hopper": "box:61"}
 _SIDE = 224  # twice a crop, or the paper's checkerboard would turn into moiré
-_GAP, _CAPTION, _DPI = 6, 26, 100
+_GAP, _CAPTION = 6, 26
 
 Row = dict[str, np.ndarray]  # pictures by their captions
 
@@ -28,16 +27,13 @@ def draw_demo(model: str) -> np.ndarray:
         rows = [_crop_row(crop, model, trained_for) for crop in portrait_crops().values()]
     else:
         rows = [_photo_row(name, photo, model) for name, photo in portrait_photos().items()]
-    width, height = 3 * (_SIDE + _GAP) + _GAP, len(rows) * (_SIDE + _CAPTION) + _GAP
-    figure = Figure((width / _DPI, height / _DPI), _DPI)
+    sheet = Sheet(3 * (_SIDE + _GAP) + _GAP, len(rows) * (_SIDE + _CAPTION) + _GAP)
     for row, panels in enumerate(rows):
         for column, (caption, picture) in enumerate(panels.items()):
-            x, y = _GAP + column * (_SIDE + _GAP), height - (row + 1) * (_SIDE + _CAPTION)
-            figure.figimage(resize(picture, _SIDE, _SIDE), x, y)
-            figure.text((x + _SIDE / 2) / width, (y + _SIDE + _GAP) / height, caption, ha="center")
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    return np.array(canvas.buffer_rgba())[..., :3]
+            x, y = _GAP + column * (_SIDE + _GAP), row * (_SIDE + _CAPTION)
+            sheet.text(caption, x + _SIDE / 2, y + _CAPTION * 0.6)
+            sheet.picture(resize(picture, _SIDE, _SIDE), x, y + _CAPTION)
+    return rendered(sheet.figure)
 
 
 def _photo_row(name: str, photo: np.ndarray, model: str) -> Row:

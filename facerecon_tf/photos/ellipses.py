@@ -104,10 +104,11 @@ class _ExactLikelihood:
             for x in (down, across)
         )
         rows, columns = (fft.dct(np.eye(n), axis=0, norm="ortho") for n in values[near].shape)
-        frequencies = (
-            np.arange(len(x)) * y.size / len(x) for x, y in zip((rows, columns), alone, strict=True)
-        )
-        precision = 1 / power_law(*frequencies, box).astype(float)
+        precision = 1 / power_law(
+            np.arange(len(rows)) * down.size / len(rows),
+            np.arange(len(columns)) * across.size / len(columns),
+            box,
+        ).astype(float)
         self._precision = _gram(rows, precision, columns, unknown[near])
         pull = along_both(rows.T, precision * along_both(rows, values[near], columns), columns.T)
         values[unknown] = -linalg.solve(self._precision, pull[unknown[near]], assume_a="pos")

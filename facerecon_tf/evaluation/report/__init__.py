@@ -1,0 +1,1 @@
+"""The reproduction's tables and figures, made from the result records."""

@@ -1,0 +1,75 @@
+"""Learning curves, and quality against the strength of the obfuscation."""
+
+from collections.abc import Callable
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from facerecon_tf.evaluation.report.sources import Record, Results
+from facerecon_tf.evaluation.sheet import DPI
+from facerecon_tf.experiments import COMPACT, PAPER_OBFUSCATIONS, all_experiments, published_scores
+
+_METRICS = {"psnr": "PSNR, dB", "ssim_paper": "SSIM, as in the paper"}
+_KINDS = {"blur": "σ, px", "pixelate": "block, px"}
+
+
+def learning_curves(results: Results) -> Figure:
+    figure = Figure((13, 8.5), DPI, layout="constrained")
+    grid = figure.subplots(3, 3, sharex="col")
+    for column, group in zip(grid.T, (*_KINDS, COMPACT), strict=True):
+        names = [x.name for x in all_experiments() if x.name.startswith(group)]
+        for colour, name in enumerate(names):
+            if curves := results.records.get(name, {}).get("curves"):
+                _draw_curves(column, curves, label=name, color=f"C{colour}")
+        column[0].set_title("compact; scored on pixelate:8" if group == COMPACT else group)
+        column[0].set_yscale("linear" if group == COMPACT else "log")
+        column[0].set_ylabel("training loss")
+        column[-1].set_xlabel("step")
+        column[-1].locator_params("x", nbins=4)
+        for axes, label in zip(column[1:], _METRICS.values(), strict=True):
+            axes.set_ylabel(f"validation {label}")
+        if column[0].lines:
+            column[0].legend(frameon=False, fontsize="small")
+    return _tidied(figure)
+
+
+def _draw_curves(column: np.ndarray, curves: Record, **style: str) -> None:
+    column[0].plot(curves["train"]["step"], curves["train"]["loss"], linewidth=1, **style)
+    for axes, metric in zip(column[1:], _METRICS, strict=True):
+        points = np.array([curves["validation"][x] for x in ("step", metric)], float)
+        axes.plot(*points[:, np.isfinite(points[1])], linewidth=1.2, **style)
+
+
+def quality_against_strength(results: Results) -> Figure:
+    def perceptual(text: str) -> str:
+        return f"{text.replace(':', '')}_perceptual"
+
+    lines: list[tuple[str, str, Callable[[str], Record | None]]] = [
+        (COMPACT, "C0o-", lambda text: results.scores(COMPACT, text)),
+        ("linear", "C2o-", lambda text: results.scores("linear", text)),
+        ("bicubic", "C1o-", lambda text: results.scores("bicubic", text)),
+        ("the input", "k.:", results.input_scores),
+        ("perceptual loss, here", "C3s-", lambda text: results.scores(perceptual(text), text)),
+        ("perceptual loss, published", "C3x--", lambda text: published_scores(perceptual(text))),
+    ]
+    figure = Figure((10, 7), DPI, layout="constrained")
+    grid = figure.subplots(2, 2, sharex="col", sharey="row")
+    for column, (kind, unit) in zip(grid.T, _KINDS.items(), strict=True):
+        sizes = {int(x.partition(":")[2]): x for x in PAPER_OBFUSCATIONS if x.startswith(kind)}
+        for axes, metric in zip(column, _METRICS, strict=True):
+            for label, style, scores_on in lines:
+                values = [(scores_on(text) or {}).get(metric, np.nan) for text in sizes.values()]
+                axes.plot(list(sizes), values, style, label=label)
+        column[0].set_title(kind)
+        column[-1].set(xlabel=unit, xticks=list(sizes))
+    for axes, label in zip(grid[:, 0], _METRICS.values(), strict=True):
+        axes.set_ylabel(f"validation {label}")
+    grid[0, 1].legend(frameon=False, fontsize="small")
+    return _tidied(figure)
+
+
+def _tidied(figure: Figure) -> Figure:
+    for axes in figure.axes:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+    return figure
