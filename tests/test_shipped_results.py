@@ -1,10 +1,10 @@
-"""The committed records, weights and the figures quoted from them agree."""
+"""The committed records and weights agree."""
 
 import numpy as np
 import pytest
 
 from facerecon_tf import locations, obfuscate, reconstruct
-from facerecon_tf.experiments import paper_experiments, published_scores, ships_weights
+from facerecon_tf.experiments import find_experiment, paper_experiments, ships_weights
 from facerecon_tf.metrics import psnr
 from facerecon_tf.records import read_record
 
@@ -35,11 +35,10 @@ def test_the_shipped_weights_score_as_recorded(experiment, lfw_faces):
     assert scores == pytest.approx(record["per_face"]["psnr"][:48], abs=0.1)
 
 
-@each(FINISHED)
-@pytest.mark.parametrize("page", ["README.md", "docs/results.md"])
-def test_the_docs_quote_the_record(experiment, page):
-    record = read_record(locations.shipped_record(experiment.name))
-    text = (locations.ROOT / page).read_text(encoding="utf-8")
-    for scores in record["validation"], published_scores(experiment.name):
-        assert f"{scores['psnr']:.2f} / {scores['ssim_paper']:.3f}" in text
-    assert f"{record['recognition']['match_rate']:.1%}" in text
+def test_the_shipped_compact_model_scores_as_recorded(lfw_faces):
+    record = read_record(locations.shipped_record("compact"))
+    assert record["settings"] == vars(find_experiment("compact"))
+    assert ("test" in record) == (record["steps"] == record["settings"]["steps"])
+    truth = lfw_faces.splits["validation"].crops[:48]
+    scores = list(map(psnr, truth, reconstruct(obfuscate(truth, "pixelate:8"), "pixelate:8")))
+    assert scores == pytest.approx(record["per_face"]["psnr"][:48], abs=0.03)

@@ -91,6 +91,7 @@ class Problem:
             for channel, axis in enumerate(self.prior.colour_axes.astype(np.float32)):
                 plane = enlarged(np.tensordot(axis, face, 1), *self.mask.shape)
                 target[..., channel] = plane.clip(0, 255, out=plane).round(out=plane)
+                del plane  # or two would be held at once: 200 MB each at 50 megapixels
         return pixels
 
     @property

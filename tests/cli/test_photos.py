@@ -110,9 +110,12 @@ def test_a_comparison_overwrites_no_input_and_no_output(photo, refusal, tmp_path
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
-def test_50_megapixels_take_under_2_gb(photos, photo, tmp_path):
+@pytest.mark.parametrize("box", [b"4046,3032,120,130", b"0,0,8192,6144"])
+def test_50_megapixels_take_under_2_gb(photos, photo, tmp_path, box):
     large = np.tile(photos["astronaut"], (12, 16, 1))
     large[3000:3200, 4000:4230] = photo
+    if box.startswith(b"0"):
+        large = large[:480:20, :640:20].repeat(256, axis=0).repeat(256, axis=1)
     Image.fromarray(large).save(tmp_path / "a.jpg", quality=92)
     program = (
         "import sys; from facerecon_tf.cli.main import run; run(sys.argv[1:])\n"
@@ -120,7 +123,7 @@ def test_50_megapixels_take_under_2_gb(photos, photo, tmp_path):
     )
     arguments = "reconstruct", tmp_path / "a.jpg", "--output", tmp_path / "b.png"
     result = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True)
-    assert b"--box 4046,3032,120,130" in result.stderr
+    assert b"--box " + box in result.stderr
     assert int(result.stdout.split()[-1]) * 1024 < 2e9
 
 

@@ -60,13 +60,18 @@ def test_a_damaged_weights_file_gets_one_line(refusal, tmp_path):
     assert "damaged" in refusal(1, "evaluate", "--model", tmp_path)
 
 
-def test_list_and_help_do_not_import_tensorflow():
+def test_list_help_and_usage_errors_do_not_import_tensorflow():
     program = (
         "import sys; from facerecon_tf.cli.main import run\n"
-        "run(['list']), run(['--help']), run(['train', '--experiment', 'nope'])\n"
+        "for line in sys.argv[1:]: assert run(line.split()) in (0, 2), line\n"
         "sys.exit('tensorflow' in sys.modules or 'keras' in sys.modules)"
     )
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 0
+    lines = [
+        "list", "--help", "train --experiment nope", "evaluate --model compact", "audit a.png",
+        "reconstruct a.png --output b.png --model nope", "export --model compact",
+        "export --model compact --format tflite --output a", "demo --output a.txt",
+    ]  # fmt: skip
+    subprocess.run([sys.executable, "-c", program, *lines], check=True)
 
 
 def test_the_demo_writes_a_picture_without_chatter(tmp_path):

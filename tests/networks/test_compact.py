@@ -1,6 +1,7 @@
 """The shipped compact model, through the Python function."""
 
 import cv2
+import keras
 import numpy as np
 import pytest
 
@@ -66,6 +67,14 @@ def test_a_solid_fill_gives_back_no_face(model, obfuscation):
     fills = np.uint8([[0, 0, 0], [255, 255, 255], [150, 115, 95]])[:, None, None]
     fills = np.broadcast_to(fills, (3, 112, 112, 3))
     assert np.array_equal(reconstruct(fills, obfuscation, model), fills)
+
+
+def test_no_size_is_traced_again(photos, monkeypatch):
+    reconstruct(photos["astronaut"][:112, :112], "blur:3")
+    monkeypatch.setattr(keras.layers.Conv2D, "call", None)
+    for count, height, width in (1, 31, 47), (3, 200, 150), (17, 112, 112):
+        hidden = obfuscate(np.stack([photos["astronaut"][:height, :width]] * count), "pixelate:5")
+        assert not np.array_equal(reconstruct(hidden, "pixelate:5"), hidden)
 
 
 def test_a_nearly_solid_fill_gives_back_no_face():

@@ -1,0 +1,82 @@
+import copy
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from experiments.update_docs import PAGES, TABLES, with_current_tables
+from facerecon_tf import locations, obfuscate, reconstruct
+from facerecon_tf.evaluation.report.claims import claims
+from facerecon_tf.evaluation.report.sources import Results
+from facerecon_tf.experiments import paper_experiments
+from facerecon_tf.faces import load_faces
+from facerecon_tf.records import read_record, write_record
+
+NAME = "pixelate8_combined"
+
+
+def shows(figure, face):
+    """Whether the figure holds the face, pixel for pixel, at twice its size."""
+    sheet, face = np.asarray(Image.open(figure)), face.repeat(2, axis=0).repeat(2, axis=1)
+    corners = np.argwhere((sheet == face[0, 0]).all(axis=-1))
+    return any(np.array_equal(sheet[y : y + 224, x : x + 224], face) for y, x in corners)
+
+
+def test_the_docs_tables_are_current():
+    results = Results.read()
+    texts = [page.read_text(encoding="utf-8") for page in PAGES]
+    assert [with_current_tables(page, results) for page in PAGES] == texts, "run make report"
+    assert all(table(results) in "".join(texts) for table in TABLES.values())
+
+
+def test_needs_neither_tensorflow_nor_lfw(tmp_path, portraits):
+    program = (
+        "import sys; sys.modules['tensorflow'] = None\n"
+        "from facerecon_tf import lfw; lfw.download = None\n"
+        "from facerecon_tf.cli.main import main; main()"
+    )
+    subprocess.run([sys.executable, "-c", program, "report", "--output", tmp_path], check=True)
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    psnr = read_record(locations.shipped_record(NAME))["validation"]["psnr"]
+    assert f"| 23.18 / 0.580 | {psnr:.2f} / " in page and f"| {psnr - 23.18:+.2f} / " in page
+    figures = sorted(tmp_path.glob("*.png"))
+    assert len(figures) == 7 and all(f"]({figure.name})" in page for figure in figures)
+    for face in portraits:
+        assert shows(tmp_path / "figure5.png", obfuscate(face, "pixelate:16"))
+
+
+def test_shows_a_users_own_run_on_their_faces(tmp_path, crops_dir, facerecon, refusal):
+    run = locations.runs_dir() / "pixelate8_pixel"
+    assert "no full run" in refusal(1, "report", "--runs", run.parent)
+    record = read_record(locations.shipped_record(NAME))
+    record["validation"]["psnr"] = 12.34
+    write_record(run / locations.RECORD, record)
+    (run / locations.WEIGHTS).write_bytes(locations.shipped_weights(NAME).read_bytes())
+    assert facerecon("report", "--data_dir", crops_dir, "--output", tmp_path)[0] == 0
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "own runs: pixelate8_pixel" in page and "| 23.52 / 0.585 | 12.34 / " in page
+    for split in "train", "validation":
+        hidden = obfuscate(load_faces(crops_dir).splits[split].crops[0], "pixelate:8")
+        assert shows(tmp_path / "figure3.png", reconstruct(hidden, "pixelate:8", NAME))
+
+
+@pytest.mark.parametrize(("sign", "verdict"), [(1, "yes"), (-1, "no")])
+def test_each_claim_follows_the_numbers(sign, verdict):
+    """Made-up records in which the paper is right throughout, or wrong."""
+    template, records = read_record(locations.shipped_record(NAME)), {}
+    for run in paper_experiments():
+        records[run.name] = record = copy.deepcopy(template)
+        lead = sign * ({"pixel": 0, "combined": 0.1, "perceptual": -3}[run.loss])
+        lead += sign * ("blur" in run.name) - (sign < 0) * (run.loss == "combined")
+        for scores in record["validation"], record["validation"]["unseen"]:
+            scores["psnr"], scores["ssim_paper"] = 25 + lead, 0.5 + lead / 20
+        record["train"]["psnr"] = 25 + lead + 1 - sign / 2
+        is_perceptual, matches = run.loss == "perceptual", record["recognition"]
+        matches["threshold"] += sign * is_perceptual / 10
+        matches["match_rate"] = matches["input"]["match_rate"] + sign / 8
+        record["checkerboard"]["output"] = 10 + 6 * sign * is_perceptual - 4 * (sign > 0)
+        record["per_face"]["checkerboard"] = [5 - sign * run.rho] * 3
+    rows = claims(Results(records, {}, [])).splitlines()[2:]
+    assert len(rows) == 27 and all(row.endswith(f"| {verdict} |") for row in rows), rows
