@@ -66,7 +66,7 @@ test-install:
 
 test-oldest:
 	mkdir -p build
-	sed -n 's/.*"\([a-z0-9_-]*\)>=\([0-9.]*\)".*/\1==\2/p' setup.py > build/oldest.txt
+	sed -n 's/.*"\([a-z][a-z0-9_-]*\)>=\([0-9.]*\)".*/\1==\2/p' setup.py > build/oldest.txt
 	PIP_CONSTRAINT="$(CURDIR)/build/oldest.txt" $(MAKE) test VENV=build/oldest
 
 lint: $(INSTALLED)
