@@ -37,9 +37,16 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     """Yields a folder that replaces `path`, with all that it held, once it is whole."""
     with _partial_beside(path) as former, scratch_beside(path) as partial:
         yield partial
-        if path.exists():
-            path.rename(former)
-        partial.rename(path)
+        for written in filter(Path.is_file, partial.rglob("*")):
+            with written.open("ab") as file:
+                _to_disk(file)
+        try:
+            if path.exists():
+                path.rename(former)
+            partial.rename(path)
+        finally:
+            if former.exists() and not path.exists():
+                former.rename(path)
 
 
 @contextmanager

@@ -25,9 +25,13 @@ def read_record(path: Path) -> dict[str, Any]:
         record = json.loads(path.read_bytes())
         is_newer = record["format_version"] > FORMAT_VERSION
     except (ValueError, KeyError, TypeError) as error:
-        raise FaceReconError(
-            f"{path} is damaged: restore it from a copy, or delete it and train again"
-        ) from error
+        raise damaged_record(path) from error
     if is_newer:
         raise too_new(path, record["format_version"])
     return record
+
+
+def damaged_record(path: Path) -> FaceReconError:
+    return FaceReconError(
+        f"{path} is damaged: restore it from a copy, or delete it and train again"
+    )

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Installs the wheel, then the git URL of the last commit, into a new environment, and uses each
+# Installs the last commit's wheel, then its git URL, into a new environment, and uses each
 # away from the checkout. That environment is made in the folder named, if one is, and is then kept.
 set -euo pipefail
 project=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-venv=${1:-$scratch/venv}
-"${PYTHON:-python3}" -m venv "$venv"
+"${PYTHON:-python3}" -m venv "${1:-$scratch/venv}"
+venv=$(cd "${1:-$scratch/venv}" && pwd)
 cd "$scratch"
 unset PYTHONPATH FACERECON_CACHE
 
@@ -38,7 +38,8 @@ for i, crop in enumerate([*portrait_crops().values()] * 2):
     test "$(installed_files)" = "$before"
 }
 
-python -m pip wheel --quiet --no-deps --wheel-dir dist "$project"
+git clone --quiet "$project" clone
+python -m pip wheel --quiet --no-deps --wheel-dir dist ./clone
 python -m pip install --quiet dist/*.whl
 use
 python -m pip uninstall --quiet --yes facerecon-tf

@@ -118,6 +118,18 @@ def test_a_run_keeps_its_crops_when_another_process_rebuilds_the_cache(crops_dir
     assert crop.any() and np.array_equal(first.splits["train"].crops[0], crop)
 
 
+def test_sigterm_leaves_no_partial_file(tmp_path, crops_dir):
+    program = (
+        "import os, signal; os.fsync = lambda _: signal.raise_signal(signal.SIGTERM)\n"
+        "from facerecon_tf.cli.main import main; main()"
+    )
+    command = "obfuscate", crops_dir / "0.png", "--obfuscation", "blur:2", "--output=~/a/a.png"
+    done = subprocess.run(
+        [sys.executable, "-c", program, *command], env=os.environ | {"HOME": str(tmp_path)}
+    )
+    assert done.returncode == 1 and list(tmp_path.rglob("*")) == [tmp_path / "a"]
+
+
 class MakesAFolder:
     def __init__(self, path):
         self.path = str(path)

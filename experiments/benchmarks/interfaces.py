@@ -52,7 +52,7 @@ def _write_inputs(folder: Path) -> None:
     np.save(folder / "many.npy", hidden)
     Image.fromarray(hidden[0]).save(folder / "crop.png")
     large = np.pad(resize(photos[1], 1564, 1564), ((950,) * 2, (950,) * 2, (0, 0)), "edge")
-    large = np.uint8(np.clip(large + np.random.default_rng(0).normal(0, 4, large.shape), 0, 255))
+    large = np.random.default_rng(0).normal(large, 4).clip(0, 255).astype(np.uint8)
     for name, photo, box, blur in (
         ("small", photos[0], LFW_FACE, BLUR[1]),
         ("large", large, LFW_FACE.scaled(6.25, 6.25).shifted(950, 950), "blur:31"),

@@ -1,5 +1,6 @@
 """Write a model as a SavedModel or a LiteRT file, for one obfuscation of 112 px faces."""
 
+import itertools
 from pathlib import Path
 
 from absl import flags
@@ -12,7 +13,10 @@ from facerecon_tf.obfuscation import Obfuscation
 
 USAGE = "--model M --format savedmodel|tflite --output PATH [--obfuscation O]"
 
-_SAVED_MODEL_FILES = {"saved_model.pb", "fingerprint.pb", "variables", "assets"}
+_SAVED_MODEL_FILES = {
+    "saved_model.pb", "fingerprint.pb", "assets", "variables", "variables/variables.index",
+    "variables/variables.data-00000-of-00001",
+}  # fmt: skip
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -28,8 +32,12 @@ def run(values: flags.FlagValues) -> None:
     if values.model == "bicubic":
         raise UsageError("bicubic is only a resize, which every runtime has: export another model")
     shared_flags.require_obfuscation_for(values.model, obfuscation)
-    weights, output = weights_path(values.model), Path(values.output).expanduser().resolve()
+    weights, output = weights_path(values.model), Path(values.output).resolve()
     is_folder = values.format == "savedmodel"
+    if output == Path.cwd() or (not is_folder and values.output.endswith("/")):
+        raise UsageError(
+            f"--output names the export itself, such as {Path(values.output, 'faces')}"
+        )
     if output.exists() and not (_is_saved_model(output) if is_folder else _is_litert(output)):
         raise UsageError(f"{values.output} is not an earlier export: choose another --output")
 
@@ -47,7 +55,7 @@ def _is_saved_model(path: Path) -> bool:
     """Or an empty folder."""
     if not path.is_dir():
         return False
-    names = {file.name for file in path.iterdir()}
+    names = {file.relative_to(path).as_posix() for file in itertools.islice(path.rglob("*"), 20)}
     return not names or ("saved_model.pb" in names and names <= _SAVED_MODEL_FILES)
 
 

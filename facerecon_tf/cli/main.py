@@ -2,6 +2,8 @@
 
 import importlib
 import io
+import os
+import signal
 import sys
 import textwrap
 from types import ModuleType
@@ -30,6 +32,7 @@ _HELP_FLAGS = {"-h", "-help", "--help"}
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may be in any encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
     sys.exit(run(sys.argv[1:]))
 
 
@@ -63,6 +66,8 @@ def _dispatch(arguments: list[str]) -> int | None:
         print(_command_help(name, command, values))
         return None
     paths = values(arguments)[1:]
+    if "output" in values and values.output:  # a shell leaves the ~ in --output=~/x
+        values.output = os.path.expanduser(values.output)  # noqa: PTH111
     takes_paths = command.USAGE[:1].isupper()
     if bool(paths) != takes_paths:
         problem = f"unexpected argument {paths[0]!r}" if paths else "no picture given"

@@ -22,17 +22,14 @@ def define_flags(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
-    runs = locations.runs_dir() if values.data_dir else None
-    if values.runs:
-        runs = Path(values.runs).expanduser()
-        if not any(runs.glob(f"*/{locations.RECORD}")):
-            raise FaceReconError(f"{runs} holds no full run: none has a {locations.RECORD}")
-
     from facerecon_tf.evaluation.report.examples import dataset_examples, portrait_examples
     from facerecon_tf.evaluation.report.files import write_report
     from facerecon_tf.evaluation.report.sources import Results
 
-    results = Results.read(runs)
+    own_runs = locations.runs_dir() if values.data_dir else None
+    results = Results.read(Path(values.runs).expanduser() if values.runs else own_runs)
+    if values.runs and not results.own:
+        raise FaceReconError(f"{values.runs} holds no full run: none has a {locations.RECORD}")
     examples = (
         dataset_examples(results, values.data_dir)
         if values.data_dir

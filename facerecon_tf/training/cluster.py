@@ -1,7 +1,7 @@
 """The devices and machines that share a run. Only the chief reads and writes the run's folder."""
 
 import math
-import os
+import signal
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,10 +10,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from facerecon_tf.errors import FaceReconError, UsageError
+from facerecon_tf.errors import FaceReconError
 from facerecon_tf.tensors import Tensor
+from facerecon_tf.training.tf_config import read_tf_config, wait_for_peers
 
-_JOBS = {"chief", "worker"}
 _LOST_CONTACT = (
     tf.errors.AbortedError, tf.errors.CancelledError, tf.errors.DeadlineExceededError,
     tf.errors.InternalError, tf.errors.UnavailableError,
@@ -24,13 +24,18 @@ class Cluster:
     """The machines of `TF_CONFIG`, or else this one's GPUs, or else its processor."""
 
     def __init__(self) -> None:
-        resolver, jobs = _read_tf_config()
-        self.machines = sum(map(len, jobs.values())) or 1
+        resolver, jobs = read_tf_config()
+        addresses = [address for job in jobs.values() for address in job]
+        self.machines = len(addresses) or 1
         self.is_chief = True
         if self.machines > 1:
             chief = "chief" if "chief" in jobs else "worker", 0
             self.is_chief = (resolver.task_type, resolver.task_id) == chief
-            self.strategy = tf.distribute.MultiWorkerMirroredStrategy(resolver)
+            wait_for_peers(jobs[resolver.task_type][resolver.task_id], addresses)
+            on_sigterm = signal.getsignal(signal.SIGTERM)
+            with self.reporting_lost_contact():
+                self.strategy = tf.distribute.MultiWorkerMirroredStrategy(resolver)
+            signal.signal(signal.SIGTERM, on_sigterm)  # TensorFlow's own handler ignores it
             return
         devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
         self.strategy = tf.distribute.get_strategy()
@@ -48,7 +53,9 @@ class Cluster:
     def require_agreement(self, settings: str) -> None:
         own = np.array(zlib.crc32(settings.encode()), np.int64)
         if self.on_any_machine(self._from_chief(own) != own):
-            raise FaceReconError("the workers differ in their flags or data: give all the same")
+            raise FaceReconError(
+                "the workers differ in their flags, data or --precision: give all the same"
+            )
 
     def share_state(self, trainer: keras.Model) -> None:
         """Gives every machine the chief's weights and optimiser, so they need no shared disk."""
@@ -71,8 +78,8 @@ class Cluster:
             if self.machines == 1:
                 raise
             raise FaceReconError(
-                "lost contact with another worker: start them all again, "
-                "and the run resumes from the chief's checkpoint"
+                "lost contact with another worker: see its output, then start them all again "
+                "to resume from the chief's checkpoint"
             ) from error
 
     def _from_chief(self, values: np.ndarray) -> np.ndarray:
@@ -91,26 +98,3 @@ class Cluster:
             return tf.where(is_first, values, tf.zeros_like(values))
 
         return self.strategy.reduce("sum", self.strategy.run(once_a_machine), axis=None)
-
-
-def _read_tf_config() -> tuple[tf.distribute.cluster_resolver.ClusterResolver, dict[str, list]]:
-    resolver = tf.distribute.cluster_resolver.TFConfigClusterResolver()
-    if os.environ.get("TF_CONFIG", "").strip() in ("", "{}"):
-        return resolver, {}
-    try:
-        jobs = resolver.cluster_spec().as_dict()
-        addresses = [address for job in jobs.values() for address in job]
-        is_valid = len(addresses) == 1 or (
-            jobs.keys() <= _JOBS
-            and len(jobs.get("chief", ())) <= 1
-            and 0 <= resolver.task_id < len(jobs[resolver.task_type])
-            and all(address.rpartition(":")[2].isdigit() for address in addresses)
-        )
-    except (ValueError, KeyError, TypeError, AttributeError):
-        is_valid = False
-    if not is_valid:
-        raise UsageError(
-            'TF_CONFIG must be JSON such as {"cluster": {"worker": ["HOST:PORT", "HOST:PORT"]}, '
-            '"task": {"type": "worker", "index": 0}}, with no jobs but worker and one chief'
-        )
-    return resolver, jobs

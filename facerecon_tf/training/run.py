@@ -68,7 +68,7 @@ def run_experiment(
         "--vgg_weights": vgg.weights_digest(features) if features else None,
     }
     with cluster.reporting_lost_contact():
-        cluster.require_agreement(repr((experiment, last_step, sources)))
+        cluster.require_agreement(repr((experiment, last_step, policy, sources)))
         with cluster.strategy.scope():
             network = new_network(experiment, policy, faces.mean_training_face())
             trainer = (

@@ -7,8 +7,9 @@ import pytest
 from PIL import Image
 
 from experiments.update_docs import PAGES, TABLES, with_current_tables
-from facerecon_tf import locations, obfuscate, reconstruct
+from facerecon_tf import lfw, locations, obfuscate, reconstruct
 from facerecon_tf.evaluation.report.claims import claims
+from facerecon_tf.evaluation.report.examples import portrait_examples
 from facerecon_tf.evaluation.report.sources import Results
 from facerecon_tf.experiments import paper_experiments
 from facerecon_tf.faces import load_faces
@@ -31,6 +32,15 @@ def test_the_docs_tables_are_current():
     assert all(table(results) in "".join(texts) for table in TABLES.values())
 
 
+def test_the_docs_figures_show_every_record():
+    results = Results.read()
+    example = portrait_examples(results)[0]
+    for run in paper_experiments():
+        if (face := example.output(run)) is not None:
+            figures = (locations.ROOT / f"docs/figures/figure{n}.png" for n in (3, 4, 5))
+            assert any(shows(figure, face) for figure in figures), "run make report"
+
+
 def test_needs_neither_tensorflow_nor_lfw(tmp_path, portraits):
     program = (
         "import sys; sys.modules['tensorflow'] = None\n"
@@ -47,19 +57,29 @@ def test_needs_neither_tensorflow_nor_lfw(tmp_path, portraits):
         assert shows(tmp_path / "figure5.png", obfuscate(face, "pixelate:16"))
 
 
-def test_shows_a_users_own_run_on_their_faces(tmp_path, crops_dir, facerecon, refusal):
-    run = locations.runs_dir() / "pixelate8_pixel"
+def test_shows_a_users_own_run_on_their_faces(tmp_path, crops_dir, facerecon, refusal, monkeypatch):
+    run = locations.runs_dir() / "any name"
     assert "no full run" in refusal(1, "report", "--runs", run.parent)
     record = read_record(locations.shipped_record(NAME))
-    record["validation"]["psnr"] = 12.34
+    record["experiment"], record["validation"]["psnr"] = "pixelate8_pixel", 12.34
     write_record(run / locations.RECORD, record)
     (run / locations.WEIGHTS).write_bytes(locations.shipped_weights(NAME).read_bytes())
+    assert "not the original LFW" in refusal(1, "report", "--data_dir", crops_dir)
+    monkeypatch.setattr(lfw, "DIGEST", load_faces(crops_dir).digest())
     assert facerecon("report", "--data_dir", crops_dir, "--output", tmp_path)[0] == 0
     page = (tmp_path / "report.md").read_text(encoding="utf-8")
     assert "own runs: pixelate8_pixel" in page and "| 23.52 / 0.585 | 12.34 / " in page
     for split in "train", "validation":
         hidden = obfuscate(load_faces(crops_dir).splits[split].crops[0], "pixelate:8")
         assert shows(tmp_path / "figure3.png", reconstruct(hidden, "pixelate:8", NAME))
+
+
+def test_a_damaged_or_doubled_record_is_named(tmp_path, refusal):
+    write_record(tmp_path / "a" / locations.RECORD, {})
+    assert "damaged" in refusal(1, "report", "--runs", tmp_path / "a")
+    for name in "a", "b":
+        write_record(tmp_path / name / locations.RECORD, Results.read().records[NAME])
+    assert f"both runs of {NAME}" in refusal(1, "report", "--runs", tmp_path)
 
 
 @pytest.mark.parametrize(("sign", "verdict"), [(1, "yes"), (-1, "no")])

@@ -59,6 +59,9 @@ def test_only_an_earlier_export_is_replaced(kind, tmp_path, facerecon, refusal):
     for taken in tmp_path, tmp_path / "notes":
         assert "not an earlier export" in refusal(2, *command, taken)
     assert (tmp_path / "notes").read_text() == "my own notes"
+    if kind == "savedmodel":
+        (tmp_path / "notes").rename(tmp_path / "out" / "assets" / "notes")
+        assert "not an earlier export" in refusal(2, *command, tmp_path / "out")
 
 
 def test_a_model_must_suit_the_obfuscation(tmp_path, refusal):

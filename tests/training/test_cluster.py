@@ -65,13 +65,13 @@ def start(arguments, devices=1, **environment):
 
 
 @contextmanager
-def workers(*argument_lists):
+def workers(*argument_lists, indices=(0, 1)):
     with ExitStack() as stack:
         sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(2)]
         cluster = {"worker": [f"127.0.0.1:{x.getsockname()[1]}" for x in sockets]}
     with ExitStack() as stack:
         processes = []
-        for index, arguments in enumerate(argument_lists):
+        for index, arguments in zip(indices, argument_lists, strict=True):
             config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
             process = start(arguments, TF_CONFIG=config, no_proxy="127.0.0.1")
             processes.append(stack.enter_context(process))
@@ -80,7 +80,7 @@ def workers(*argument_lists):
 
 
 def finish(process):
-    out, err = process.communicate(timeout=150)
+    out, err = process.communicate(timeout=90)
     return process.returncode, out, err
 
 
@@ -124,6 +124,17 @@ def test_two_workers_follow_one_device_through_a_kill(train, alone, tmp_path):
     assert f"Resuming after step {step}" in chief[2] and "psnr" in chief[1]
     assert_follows(folder, alone["paper"])
     assert other[1] == "" and list(tmp_path.iterdir()) == [folder]
+
+
+def test_a_second_worker_on_one_port_is_refused_and_the_first_can_be_stopped(train, tmp_path):
+    with workers(*[train("compact", tmp_path)] * 2, indices=(1, 1)) as processes:
+        while all(process.poll() is None for process in processes):
+            time.sleep(0.05)
+        refused, waiting = sorted(processes, key=lambda process: process.poll() is None)
+        assert "own index" in finish(refused)[2].splitlines()[-1] and refused.returncode == 1
+        assert "Waiting for the worker at 127.0.0.1" in waiting.stderr.readline()
+        waiting.terminate()
+        assert finish(waiting)[0] == 1
 
 
 def test_workers_with_other_flags_are_refused(train, tmp_path):

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
+from facerecon_tf import lfw
+from facerecon_tf.errors import FaceReconError
 from facerecon_tf.evaluation.report.sources import Results
 from facerecon_tf.experiments import Experiment
 from facerecon_tf.faces import load_faces
@@ -45,9 +47,14 @@ def portrait_examples(results: Results) -> list[Example]:
     return list(map(example, FACES, ("train", "validation")))
 
 
-def dataset_examples(results: Results, data_dir: str | None) -> list[Example]:
+def dataset_examples(results: Results, data_dir: str) -> list[Example]:
     """The first training face and the first validation face."""
     faces = load_faces(data_dir)
+    if faces.digest() != lfw.DIGEST:
+        raise FaceReconError(
+            f"{data_dir} is not the original LFW, which the records are of: "
+            "leave out --data_dir to show the portraits"
+        )
 
     def example(label: str, split: str) -> Example:
         truth = faces.splits[split].crops[0]

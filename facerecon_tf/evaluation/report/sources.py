@@ -5,11 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from facerecon_tf import locations
+from facerecon_tf.errors import FaceReconError
 from facerecon_tf.experiments import all_experiments
 from facerecon_tf.networks.names import BASELINES
-from facerecon_tf.records import read_record
+from facerecon_tf.records import damaged_record, read_record
 
 Record = dict[str, Any]
+
+_NEEDED = {
+    "experiment", "settings", "steps", "validation", "recognition", "perceptual_loss",
+    "checkerboard", "per_face", "curves", "portraits",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -22,12 +28,13 @@ class Results:
 
     @classmethod
     def read(cls, runs: Path | None = None) -> "Results":
-        """The shipped results, but for the experiments that have a record in `runs`."""
+        """The shipped results, but for the experiments that have a full run in `runs`."""
+        own = _full_runs(runs) if runs else {}
         results = cls({}, {}, [])
         for name in [*(experiment.name for experiment in all_experiments()), *BASELINES]:
             record, weights = locations.shipped_record(name), locations.shipped_weights(name)
-            if runs and (runs / name / locations.RECORD).is_file():
-                record, weights = runs / name / locations.RECORD, runs / name / locations.WEIGHTS
+            if name in own:
+                record, weights = own[name] / locations.RECORD, own[name] / locations.WEIGHTS
                 results.own.append(name)
             if record.is_file():
                 results.records[name] = read_record(record)
@@ -43,3 +50,17 @@ class Results:
         names = [x.name for x in all_experiments() if x.obfuscation == obfuscation]
         found = (self.scores(name, obfuscation, split) for name in [*names, *BASELINES])
         return next((scores["input"] for scores in found if scores), None)
+
+
+def _full_runs(runs: Path) -> dict[str, Path]:
+    """Their folders, by the experiment that each one's record names."""
+    folders: dict[str, Path] = {}
+    for path in [*runs.glob(locations.RECORD), *sorted(runs.glob(f"*/{locations.RECORD}"))]:
+        if not (record := read_record(path)).keys() >= _NEEDED:
+            raise damaged_record(path)
+        if (other := folders.setdefault(record["experiment"], path.parent)) != path.parent:
+            raise FaceReconError(
+                f"{other} and {path.parent} are both runs of {record['experiment']}: "
+                "move one out of that folder"
+            )
+    return folders
