@@ -20,6 +20,7 @@ from facerecon_tf.photos.editing import obfuscate_region
 from facerecon_tf.photos.regions import Region
 
 PHOTOS = flags.DEFINE_integer("photos", 100, "in the smaller folder", lower_bound=1)
+COMMANDS = flags.DEFINE_list("commands", ["reconstruct", "audit", "train"], "which to measure")
 
 TIMES = 10
 SIDES = (150, 400)
@@ -58,13 +59,15 @@ def _photo_rows(scratch: Path) -> Iterator[list[str]]:
     folders = [scratch / f"photos{count}" for count in counts]
     for folder, count in zip(folders, counts, strict=True):
         _write_photos(folder, count)
-    costs = [command_cost("reconstruct", x / "hidden", "--output", x / "out") for x in folders]
-    yield from _rows("reconstruct", counts, costs)
-    costs = [
-        command_cost("audit", x / "original", x / "hidden", "--output", x / "page", status=3)
-        for x in folders
-    ]
-    yield from _rows("audit", counts, costs)
+    if "reconstruct" in COMMANDS.value:
+        costs = [command_cost("reconstruct", x / "hidden", "--output", x / "out") for x in folders]
+        yield from _rows("reconstruct", counts, costs)
+    if "audit" in COMMANDS.value:
+        costs = [
+            command_cost("audit", x / "original", x / "hidden", "--output", x / "page", status=3)
+            for x in folders
+        ]
+        yield from _rows("audit", counts, costs)
 
 
 def _training_rows(scratch: Path) -> Iterator[list[str]]:
@@ -84,7 +87,9 @@ def _training_rows(scratch: Path) -> Iterator[list[str]]:
 
 def main(_: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        rows = [*_photo_rows(Path(folder)), *_training_rows(Path(folder))]
+        rows = list(_photo_rows(Path(folder)))
+        if "train" in COMMANDS.value:
+            rows += _training_rows(Path(folder))
     print_table([["", "pictures", "s", "times", "peak MB", "times"], *rows])
     start_tensorflow()
     print(describe_hardware())

@@ -1,6 +1,7 @@
 """How likely a region is to be a photo that was blurred in a given way."""
 
 import functools
+import weakref
 
 import numpy as np
 
@@ -40,9 +41,10 @@ class Likelihood:
             for part, whole in zip(inner, box.pixels, strict=True)
         ]
         self._values = binned(grey[inner], *self._seen)
-        self._span = functools.cache(self._make_span)
-        self._axis = functools.lru_cache(64)(self._make_axis)
-        self._surround = functools.lru_cache(2)(self._make_surround)
+        this = weakref.proxy(self)  # a cycle would hold the photo until the next full collection
+        self._span = functools.cache(functools.partial(Likelihood._make_span, this))
+        self._axis = functools.lru_cache(64)(functools.partial(Likelihood._make_axis, this))
+        self._surround = functools.lru_cache(2)(functools.partial(Likelihood._make_surround, this))
         self._sizes = [min(2 * bins, side) for side in box[2:][::-1]]
         self._power = power_law(np.arange(self._sizes[0]), np.arange(self._sizes[1]), box)
 

@@ -1,8 +1,10 @@
 """Finding regions, and their operators, with no hint."""
 
+import gc
 import importlib.util
 import os
 import shutil
+import tracemalloc
 
 import cv2
 import numpy as np
@@ -184,6 +186,21 @@ def test_any_picture_gets_an_answer(photos, seed):
     photo = redacted(photo, (box, text))
     for hints in {}, {"box": box}, {"obfuscation": text}:
         assert reconstruct_photo(photo, model="linear", **hints)[0].shape == photo.shape
+
+
+@pytest.mark.parametrize("text", ["blur:5", "pixelate:9", "blur:6,edge=photo,ellipse"])
+def test_a_photo_is_freed_without_the_garbage_collector(photos, text):
+    """Once TensorFlow is loaded, a full collection comes only every few thousand photos."""
+    photo = redacted(photos["astronaut"][:260, :360], (FACE, text))
+    reconstruct_photo(photo)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        reconstruct_photo(photo)
+        assert tracemalloc.get_traced_memory()[0] < photo.size / 3
+    finally:
+        tracemalloc.stop()
+        gc.enable()
 
 
 def test_an_ellipse_that_crosses_the_border_keeps_its_place(portraits):
