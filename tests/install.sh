@@ -43,7 +43,7 @@ python -m pip wheel --quiet --no-deps --wheel-dir dist ./clone
 python -m pip install --quiet dist/*.whl
 use
 python -m pip uninstall --quiet --yes facerecon-tf
-python -m pip install --quiet "facerecon-tf @ git+file://$project"
+python -m pip install --quiet "git+file://$project"
 use
 python -m pip uninstall --quiet --yes facerecon-tf
 echo "The wheel and the git URL both work."
