@@ -2,6 +2,7 @@
 
 import functools
 import weakref
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +42,8 @@ class Likelihood:
             for part, whole in zip(inner, box.pixels, strict=True)
         ]
         self._values = binned(grey[inner], *self._seen)
-        this = weakref.proxy(self)  # a cycle would hold the photo until the next full collection
+        # A cycle would hold the photo until the next full collection.
+        this: Any = weakref.proxy(self)
         self._span = functools.cache(functools.partial(Likelihood._make_span, this))
         self._axis = functools.lru_cache(64)(functools.partial(Likelihood._make_axis, this))
         self._surround = functools.lru_cache(2)(functools.partial(Likelihood._make_surround, this))
