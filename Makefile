@@ -59,7 +59,7 @@ demo: $(INSTALLED)
 	$(RUN) facerecon_tf demo --output demo.png
 
 test: $(INSTALLED)
-	DATA_DIR="$(DATA_DIR)" VGG_WEIGHTS="$(VGG_WEIGHTS)" $(RUN) pytest
+	DATA_DIR="$(DATA_DIR)" VGG_WEIGHTS="$(VGG_WEIGHTS)" $(RUN) pytest -n 2 --dist loadfile
 
 test-install:
 	PYTHON="$(PYTHON)" tests/install.sh

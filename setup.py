@@ -43,7 +43,7 @@ setup(
     extras_require={
         "audit": ["dlib-bin>=19.24.6", "face_recognition_models"],
         "benchmark": ["torch"],
-        "dev": ["ai-edge-litert", "imageio-ffmpeg", "mypy", "pytest", "ruff"],
+        "dev": ["ai-edge-litert", "imageio-ffmpeg", "mypy", "pytest", "pytest-xdist", "ruff"],
         "gpu": ["tensorflow[and-cuda]"],
     },
     entry_points={"console_scripts": ["facerecon = facerecon_tf.cli.main:main"]},
