@@ -163,18 +163,8 @@ def _ffmpeg(photo: np.ndarray, face: Box, strength: float, effect: str) -> Redac
         f"format=yuv420p,split[a][b];[b]crop={box.width}:{box.height}:{box.x}:{box.y},{effect}[c];"
         f"[a][c]overlay={box.x}:{box.y}"
     )
-    command = [
-        "ffmpeg",
-        "-i",
-        "-",
-        "-filter_complex",
-        graph,
-        "-c:v",
-        "ppm",
-        "-f",
-        "image2pipe",
-        "-",
-    ]
+    # Left to guess the format, it takes the pixels of some photos for another one.
+    command = f"ffmpeg -f ppm_pipe -i - -filter_complex {graph} -c:v ppm -f image2pipe -".split()
     return Redacted(_through(command, photo), box, obfuscation)
 
 
