@@ -40,9 +40,14 @@ class MaskedWiener(Wiener):
         self._precision = (1 / prior.power).astype(np.float32)
 
     def solve(
-        self, hidden: Array, noise: Array | None = None, iterations: int = _ITERATIONS
+        self,
+        hidden: Array,
+        noise: Array | None = None,
+        least_noise: Array | None = None,
+        start: Array | None = None,
+        iterations: int = _ITERATIONS,
     ) -> tuple[Array, Array]:
-        start, noise = self._inner.solve(hidden[..., self._rows, self._columns], noise)
+        inner, noise = self._inner.solve(hidden[..., self._rows, self._columns], noise, least_noise)
         inside, down, across = self._inside, self.down.operator, self.across.operator
         weights = self._observed / noise[..., None, None]
 
@@ -51,7 +56,7 @@ class MaskedWiener(Wiener):
             from_prior = along_both(self._cosines[0].T, spectrum, self._cosines[1].T)
             return inside * (along_both(down.T, weights * misfit, across.T) + from_prior)
 
-        start = hidden + inside * (start - hidden)
+        start = hidden + inside * ((inner if start is None else start) - hidden)
         change = _conjugate_gradients(
             lambda step: misfit_gradient(along_both(down, step, across), step),
             self._preconditioner(noise),

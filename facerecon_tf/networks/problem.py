@@ -1,6 +1,7 @@
 """A region and what was done to it, set up as a linear problem."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -45,6 +46,7 @@ class Problem:
         mask: np.ndarray,
     ) -> None:
         self.prior, self.mask, is_masked = prior, mask, not mask.all()
+        self.obfuscation = obfuscation
         self._down = down = _span(obfuscation.down, region[0], shape[0], is_masked)
         self._across = across = _span(obfuscation.across, region[1], shape[1], is_masked)
         self.frame = down.around(region[0]), across.around(region[1])
@@ -54,37 +56,52 @@ class Problem:
         sized = prior.at_size(down.size, across.size)
         own = self._operators[0][:, down.bins], self._operators[1][:, across.bins]
         least_noise = ROUNDING_VARIANCE * down.size * across.size / mask.size
-        self._unknown = np.ones((down.size, across.size), bool)
+        self.unknown = self.observed = np.ones((down.size, across.size), bool)
         self.wiener = Wiener(sized, *own, least_noise)
         if is_masked:
             # The outline may be a pixel out, or smoothed, so nothing along it is trusted.
-            alone = Span(down.length, down.size), Span(across.length, across.size)
-            covered = binned(mask, *alone)
-            self._unknown = ndimage.binary_dilation(covered > 0, np.ones((3, 3)))
-            self._observed = ndimage.binary_erosion(covered > 0.999, np.ones((3, 3)))
-            if self._observed.any():
-                self.wiener = MaskedWiener(sized, *own, least_noise, self._unknown, self._observed)
+            covered = self.binned(mask[None, None])[0, 0]
+            self.unknown = ndimage.binary_dilation(covered > 0, np.ones((3, 3)))
+            self.observed = ndimage.binary_erosion(covered > 0.999, np.ones((3, 3)))
+            if self.observed.any():
+                self.wiener = MaskedWiener(sized, *own, least_noise, self.unknown, self.observed)
 
     def solve(self, frames: Array) -> Estimates:
         """From uint8 (N, H, W, 3)."""
-        return Estimates(*self.wiener.solve(self.hidden_planes(frames)), self.wiener, self._unknown)
+        return Estimates(*self.wiener.solve(self.hidden_planes(frames)), self.wiener, self.unknown)
 
     def hidden_planes(self, frames: Array) -> Array:
-        down, across = self._down, self._across
-        if self._is_reduced:
-            frames = np.stack([[binned(x[..., i], down, across) for i in range(3)] for x in frames])
-            frames = np.moveaxis(frames, 1, -1)
-        planes = self.prior.to_planes(frames)
+        down, across, planes = self._down, self._across, self._frame_planes(frames)
         hidden = planes[..., down.bins, across.bins]
         if hidden.shape != planes.shape:  # the surround is known, and so is what it added
             hidden = hidden.copy()
             planes[..., down.bins, across.bins] = 0
-            hidden -= self._unknown * along_both(self._operators[0], planes, self._operators[1])
+            hidden -= self.unknown * along_both(self._operators[0], planes, self._operators[1])
         return hidden
+
+    def hidden_pixels(self, frames: np.ndarray) -> np.ndarray:
+        """`hidden_planes` at the region's own size."""
+        planes = self.prior.to_planes(frames[:, *self.region_in_frame])
+        if planes.shape[2:] != frames.shape[1:3]:
+            surround = self._frame_planes(frames)
+            surround[..., self._down.bins, self._across.bins] = 0
+            planes -= along_both(self._to_pixels[0], surround, self._to_pixels[1])
+        return planes
+
+    def pixel_operators(self) -> tuple[np.ndarray, np.ndarray]:
+        """From the region's bins to its obfuscated pixels, down and across."""
+        return self._to_pixels[0][:, self._down.bins], self._to_pixels[1][:, self._across.bins]
+
+    def binned(self, planes: Array) -> Array:
+        """From (N, C, H, W) at the region's own size."""
+        if not self.is_reduced:
+            return planes
+        alone = [Span(span.length, span.size) for span in (self._down, self._across)]
+        return np.stack([[binned(plane, *alone) for plane in face] for face in planes])
 
     def to_pixels(self, planes: np.ndarray) -> np.ndarray:
         """Estimates as uint8 (N, H, W, 3) at the region's own size."""
-        if not self._is_reduced:
+        if not self.is_reduced:
             return self.prior.to_pixels(planes)
         pixels = np.empty((len(planes), *self.mask.shape, 3), np.uint8)
         for face, target in zip(planes, pixels, strict=True):
@@ -95,8 +112,20 @@ class Problem:
         return pixels
 
     @property
-    def _is_reduced(self) -> bool:
-        return self._unknown.shape != self.mask.shape
+    def is_reduced(self) -> bool:
+        return self.unknown.shape != self.mask.shape
+
+    @cached_property
+    def _to_pixels(self) -> list[np.ndarray]:
+        pairs = (self._down, self.obfuscation.down), (self._across, self.obfuscation.across)
+        return [span.operator(along, size=span.length).astype(np.float32) for span, along in pairs]
+
+    def _frame_planes(self, frames: Array) -> Array:
+        down, across = self._down, self._across
+        if self.is_reduced:
+            frames = np.stack([[binned(x[..., i], down, across) for i in range(3)] for x in frames])
+            frames = np.moveaxis(frames, 1, -1)
+        return self.prior.to_planes(frames)
 
 
 def _span(along: Filter, region: slice, side: int, is_masked: bool) -> Span:

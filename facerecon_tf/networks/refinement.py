@@ -11,6 +11,7 @@ from facerecon_tf.images import FACE_SIZE, rescaled
 from facerecon_tf.networks.face_prior import FacePrior
 from facerecon_tf.networks.linear import LinearEstimator
 from facerecon_tf.networks.problem import Estimates, Problem
+from facerecon_tf.networks.rounding import solve_past_rounding
 from facerecon_tf.networks.wiener import Axis
 
 _BAND_STARTS = (0, 3, 5, 7, 10, 14, 19, 26, 36, 50)  # DCT frequencies
@@ -58,8 +59,7 @@ def refiner_inputs(estimates: Estimates) -> Inputs:
     """The estimates at 112 px, where they are most in doubt, and which frequencies survived."""
     xp, wiener, count = functions_for(estimates.planes), estimates.wiener, estimates.planes.shape[0]
     doubt = estimates.mask * (_doubt(wiener.down)[:, None] + _doubt(wiener.across)) / 2
-    kept = wiener.signal / (wiener.signal + estimates.noise[..., None, None])
-    kept = _bands(wiener.down) @ kept @ _bands(wiener.across).T
+    kept = _bands(wiener.down) @ wiener.kept(estimates.noise) @ _bands(wiener.across).T
     brightness_and_colour = xp.stack([kept[:, 0], xp.mean(kept[:, 1:], axis=1)], axis=1)
     return {
         "estimate": _resized(estimates.planes, FACE_SIZE, FACE_SIZE),
@@ -76,7 +76,7 @@ class CompactEstimator(LinearEstimator):
         self._refine = refine
 
     def estimate(self, problem: Problem, frames: Array) -> Array:
-        xp, estimates = functions_for(frames), problem.solve(frames)
+        xp, estimates = functions_for(frames), solve_past_rounding(problem, frames)
         change = _resized(self._refine(refiner_inputs(estimates)), *estimates.mask.shape)
         consistency = Consistency.of(estimates)
         faces = estimates.planes + consistency.allowed(change)

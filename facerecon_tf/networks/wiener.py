@@ -81,6 +81,12 @@ class Wiener:
     def observe(self, faces: Array) -> Array:
         return along_both(self.down.observation, faces, self.across.observation)
 
+    def analyse(self, hidden: Array) -> Array:
+        return along_both(self.down.analysis, hidden, self.across.analysis)
+
+    def surprise(self, hidden: Array) -> Array:
+        return self.analyse(hidden) - self._observed_mean
+
     def synthesise(self, coefficients: Array) -> Array:
         return along_both(self.down.synthesis, coefficients, self.across.synthesis)
 
@@ -88,13 +94,25 @@ class Wiener:
         """From observations to coefficients, given noise variances of shape (N, 3)."""
         return self.covariance / (self.signal + noise[..., None, None])
 
-    def solve(self, hidden: Array, noise: Array | None = None) -> tuple[Array, Array]:
-        """The estimates, and the noise variances that they assume."""
-        observed = along_both(self.down.analysis, hidden, self.across.analysis)
+    def kept(self, noise: Array) -> Array:
+        """The share of each coefficient that the estimate takes from its observation."""
+        return self.signal / (self.signal + noise[..., None, None])
+
+    def solve(
+        self,
+        hidden: Array,
+        noise: Array | None = None,
+        least_noise: Array | None = None,
+        start: Array | None = None,
+    ) -> tuple[Array, Array]:
+        """The estimates, and the noise variances that they assume. Only a mask needs a `start`."""
+        xp, observed = functions_for(hidden), self.analyse(hidden)
         surprise = observed - self._observed_mean
         if noise is None:
-            levels = self._noise_in(surprise), self._noise_outside(hidden, observed)
-            noise = functions_for(hidden).maximum(*levels)
+            if least_noise is None:
+                least_noise = xp.full(hidden.shape[:2], self.least_noise, "float32")
+            levels = self._noise_in(surprise, least_noise), self._noise_outside(hidden, observed)
+            noise = xp.maximum(*levels)
         return self.mean + self.synthesise(surprise * self.gains(noise)), noise
 
     def _noise_outside(self, hidden: Array, observed: Array) -> Array:
@@ -103,7 +121,7 @@ class Wiener:
         freedom = max(math.prod(hidden.shape[2:]) - math.prod(observed.shape[2:]), 1)
         return plane_dots(unexplained, unexplained) / freedom
 
-    def _noise_in(self, surprise: Array) -> Array:
+    def _noise_in(self, surprise: Array, least: Array) -> Array:
         """The variance in the coefficients that the operator all but erased.
 
         JPEG's noise falls with frequency, so it is read where it matters: just past the point at
@@ -115,7 +133,7 @@ class Wiener:
         # A face with more contrast than the prior's would otherwise be taken for noise.
         clear = (signal > _ABOVE_ANY_NOISE).astype(np.float32)
         contrast = xp.vecdot(power, clear / np.maximum(signal * clear.sum(-1, keepdims=True), 1))
-        noise = xp.full(contrast.shape, self.least_noise, "float32")
+        noise = least
         if not len(self._erased):
             return noise
         signal = signal.take(self._erased, axis=-1) * xp.maximum(contrast, 1)[..., None]
@@ -125,5 +143,5 @@ class Wiener:
             band = xp.astype((signal > low) & (signal < high), "float32")
             count = xp.vecdot(band, band)
             level = _NOISE_MARGIN * xp.vecdot(excess, band) / xp.maximum(count, 1)
-            noise = xp.where(count > 0, xp.maximum(level, self.least_noise), noise)
+            noise = xp.where(count > 0, xp.maximum(level, least), noise)
         return noise

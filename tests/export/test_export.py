@@ -11,8 +11,8 @@ from facerecon_tf.cli import main
 from facerecon_tf.metrics import psnr
 
 CASES = [
-    ("compact", "blur:4", "savedmodel"),
-    ("compact", "pixelate:9.5,offset=3", "tflite"),
+    ("compact", "blur:4", "tflite"),
+    ("compact", "pixelate:9.5,offset=3", "savedmodel"),
     ("linear", "box:41,ellipse", "tflite"),
     ("pixelate8_combined", "pixelate:8", "savedmodel"),
     ("blur4_combined", "blur:4", "tflite"),
