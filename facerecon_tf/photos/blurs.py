@@ -13,6 +13,7 @@ from facerecon_tf.photos.box import Box
 from facerecon_tf.photos.outlines import MIN_SIDE, cast_rays, fit_ellipse, fit_rectangle
 from facerecon_tf.photos.seams import Seams
 from facerecon_tf.photos.shapes import Shape
+from facerecon_tf.photos.sides import with_sides_placed
 
 # Second differences that count as rough: above rounding, above JPEG, and above a weak blur.
 _ROUGHNESS = (4, 7, 12)
@@ -20,12 +21,14 @@ _MAX_SEEDS = 40  # for each roughness
 _MIN_CONTRAST = 3  # levels of standard deviation
 _MIN_RAY_SCORE = 0.2
 _MAX_ROUGH_SHARE = 0.02
-_MIN_CONTENT = 1.5  # levels of standard deviation
+# Levels of standard deviation. deface may leave next to nothing, so an ellipse needs less content,
+# but then more evidence.
+_MIN_CONTENT, _MIN_ELLIPSE_CONTENT = 1.5, 0.3
+_MIN_FAINT_EVIDENCE = 17
 _MAX_ASPECT = 2
 _MIN_EVIDENCE = 12
 _FULL_SEAM = 0.82  # a small outline cannot reach that evidence, and must show all the way round
 _ELLIPSE_BONUS = 2
-_FLAT_SLOPE = 0.04  # of the region's steepest
 
 
 def find_blurs(grey: np.ndarray, seams: Seams) -> list[tuple[float, Shape]]:
@@ -46,12 +49,16 @@ def find_blurs(grey: np.ndarray, seams: Seams) -> list[tuple[float, Shape]]:
     return found
 
 
-def has_content(grey: np.ndarray, box: Box) -> bool:
-    """Whether there is more in the middle of `box` than a flat colour, a gradient or stripes."""
+def has_content(grey: np.ndarray, shape: Shape) -> bool:
+    return _content(grey, shape.box) > (_MIN_ELLIPSE_CONTENT if shape.ellipse else _MIN_CONTENT)
+
+
+def _content(grey: np.ndarray, box: Box) -> float:
+    """How much more there is in the middle of `box` than a flat colour, a gradient or stripes."""
     middle = grey[box.within(grey).middle().pixels].astype(np.float32)
     cells = cv2.resize(middle, (8, 8), interpolation=cv2.INTER_AREA)
     cells -= cells.mean(axis=0)
-    return bool(np.std(cells - cells.mean(axis=1, keepdims=True)) > _MIN_CONTENT)
+    return float(np.std(cells - cells.mean(axis=1, keepdims=True)))
 
 
 def _pooled(image: np.ndarray, cell: int) -> np.ndarray:
@@ -96,45 +103,26 @@ def _is_calm(shape: Shape, rough: np.ndarray) -> bool:
 
 
 def _confirmed(shape: Shape, grey: np.ndarray, seams: Seams) -> Iterator[tuple[float, Shape]]:
-    def is_likely(box: Box) -> bool:
+    def is_likely(shape: Shape) -> bool:
+        box = shape.box
         shortest, longest = sorted(box[2:])
         is_cut = box.grown(3).overlap(Box.around(grey)) < box.grown(3).area
         max_aspect = _MAX_ASPECT * (1.3 if is_cut else 1)
-        return max(MIN_SIDE, longest / max_aspect) <= shortest and has_content(grey, box)
+        return max(MIN_SIDE, longest / max_aspect) <= shortest and has_content(grey, shape)
 
-    if not is_likely(shape.box):
+    if not is_likely(shape):
         return
     shape = seams.sharpened(shape)
     # Straight edges are common in photos, and elliptical ones are not.
     bonus, perimeter = _ELLIPSE_BONUS * shape.ellipse, 2 * (shape.box.width + shape.box.height)
     evidence = seams.evidence(shape)
+    if (
+        shape.ellipse
+        and evidence < _MIN_FAINT_EVIDENCE
+        and _content(grey, shape.box) < _MIN_CONTENT
+    ):
+        return
     if evidence > min(_MIN_EVIDENCE - bonus, _FULL_SEAM * perimeter**0.5):
-        shape = shape if shape.ellipse else _with_unseen_sides(shape, grey, seams)
-        if is_likely(shape.box):
+        shape = shape if shape.ellipse else with_sides_placed(shape, grey, seams)
+        if is_likely(shape):
             yield evidence, shape
-
-
-def _with_unseen_sides(shape: Shape, grey: np.ndarray, seams: Seams) -> Shape:
-    """No seam shows on a plain backdrop or at the border. There, takes in all that is blurred."""
-    for side, is_shown in enumerate(seams.shown(shape)):
-        if not is_shown:
-            shape = shape.moved(side, _further(shape.box.within(grey), side, grey, seams))
-    return shape
-
-
-def _further(box: Box, side: int, grey: np.ndarray, seams: Seams) -> int:
-    """How far a side can move out while the picture still varies and stays smooth."""
-    rows, columns = box.pixels
-    curvature = seams.curvature
-    if side % 2:
-        rows, columns, grey, curvature = columns, rows, grey.T, curvature.T
-    sign, length = (1 if side >= 2 else -1), columns.stop - columns.start
-    start = columns.start if sign > 0 else columns.stop - 1
-    inner = slice(rows.start + 2, rows.stop - 2)
-    band, bends = (image[inner, start::sign][:, : 2 * length] for image in (grey, curvature))
-    step = max(length // 20, 2)
-    slope = np.abs(band[:, step:].astype(np.int16) - band[:, :-step]).mean(axis=0)
-    usual = np.quantile(bends[:, 2 : length - 2], 0.99) + 3
-    ends = (bends > usual).mean(axis=0) > 0.02
-    ends[step:] |= slope < _FLAT_SLOPE * slope.max()
-    return sign * int(np.argmax(np.append(ends[length:], True)))

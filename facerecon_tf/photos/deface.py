@@ -4,6 +4,8 @@ It blurs a rectangle with a box of half its sides, and draws an ellipse around t
 that half. So the ellipse shows the rectangle, but for whether each side is odd.
 """
 
+import functools
+
 import numpy as np
 
 from facerecon_tf.filters import Filter
@@ -15,7 +17,9 @@ from facerecon_tf.photos.box import Box
 from facerecon_tf.photos.seams import Seams
 from facerecon_tf.photos.shapes import Shape
 
-_ITERATIONS = 100  # enough to rank two operators
+_ITERATIONS = (100, 250)  # the first is mostly enough to rank two operators
+_CLEAR_LEAD = 50
+_CLOSE_LOOK_UP_TO = 400**2  # pixels; in more, one line too many costs little
 
 
 def nearest_deface_ellipse(shape: Shape, seams: Seams) -> Shape:
@@ -49,18 +53,28 @@ def with_true_sides(grey: np.ndarray, ellipse: Shape) -> Box:
     frame = grey[odd.pixels][None, ..., None].repeat(3, axis=-1)
     noise = None
 
-    def misfit(across: Filter, down: Filter) -> float:
+    @functools.cache
+    def misfit(is_wider: bool, is_taller: bool, iterations: int) -> float:
         nonlocal noise  # the first one's, so that all are judged alike
+        across, down = (
+            along if is_odd else _ButTheLastPixel("box", along.size)
+            for along, is_odd in ((blur.across, is_wider), (blur.down, is_taller))
+        )
         problem = Problem(prior, Obfuscation(across, down, True), grey.shape, odd.pixels, mask)
         hidden = problem.hidden_planes(frame)
         assert isinstance(problem.wiener, MaskedWiener)
-        planes, noise = problem.wiener.solve(hidden, noise, _ITERATIONS)
+        planes, noise = problem.wiener.solve(hidden, noise, iterations=iterations)
         return problem.wiener.misfit(hidden, planes, noise)
 
-    across, down = (_ButTheLastPixel("box", x.size) for x in (blur.across, blur.down))
-    if_even, if_wider = misfit(across, down), misfit(blur.across, down)
-    is_wider = if_wider < if_even
-    is_taller = misfit(blur.across if is_wider else across, blur.down) < min(if_even, if_wider)
+    def better(one: tuple[bool, bool], other: tuple[bool, bool]) -> tuple[bool, bool]:
+        for iterations in _ITERATIONS[: 1 if odd.area > _CLOSE_LOOK_UP_TO else None]:
+            lead = misfit(*one, iterations) - misfit(*other, iterations)
+            if abs(lead) > _CLEAR_LEAD:
+                break
+        return other if lead > 0 else one
+
+    is_wider, _ = better((False, False), (True, False))
+    _, is_taller = better((is_wider, False), (is_wider, True))
     return even._replace(width=even.width + is_wider, height=even.height + is_taller)
 
 

@@ -105,7 +105,12 @@ def _best_rectangle(merits: _Merits, rows: slice) -> Shape:
         from_start = np.where(on_grid[:-1], 0, -rise - own) - sums[:-1]
         to_stop = np.where(on_grid[1:], seam[1:], rise) + sums[1:]
         stop = 1 + int(np.argmax(to_stop + np.maximum.accumulate(from_start)))
-        return slice(int(np.argmax(from_start[:stop])), stop)
+        start = int(np.argmax(from_start[:stop]))
+        # Tools seldom start within a block, so that part must speak for itself, or it is a plain
+        # stretch between the mosaic and some edge of the scene.
+        line = start + 1 + int(np.argmax(on_grid[start + 1 :]))
+        is_plain = start + 2 < line < stop and sums[line] <= sums[start + 1] and not on_grid[start]
+        return slice(line if is_plain else start, stop)
 
     for _ in range(3):
         columns = best_run(*merits.profiles(1, rows))

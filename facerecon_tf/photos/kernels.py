@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -24,13 +24,11 @@ _BOX_SCAN_STEP = 0.06
 _WIDEST = 0.3  # a filter's standard deviation, as a share of the region
 _BINS, _BINS_IF_WEAK = 40, 96
 _WEAK_BELOW = 0.6  # bins of standard deviation
-_CAUTIONS = (0.99, 0.98, 0.96, 0.93, 0.9, 0.85)
 # Differences of log-likelihood.
-_SIMPLER_BY = 4
+_SIMPLER_BY = 8
 _RIVAL_MARGIN = 30
 _BEYOND_TUNING = 150
-_USUAL_MARGIN = 1.5
-_NEARLY_AS_LIKELY = 0.3
+_TUTORIAL_MARGIN, _WHOLE_MARGIN = 12, 1.5
 
 
 def fit_blur(
@@ -40,25 +38,32 @@ def fit_blur(
 
     None if its standard deviation is under `least`.
     """
-    longest = max(shape.box.within(grey)[2:])
-    search = _blind_search(grey, shape, _BINS)
+    longest, bins = max(shape.box.within(grey)[2:]), _BINS
+    search = _blind_search(grey, shape, bins)
     rough = search.rough()
     if rival:
         lead = search.likelihood(*rival) + _RIVAL_MARGIN
         if lead > search.score(rough) + _BEYOND_TUNING or lead > search.score(search.best(rough)):
             return rival[1]
     if rough.across.spread * _BINS / longest < _WEAK_BELOW and longest > 2.5 * _BINS:
-        search = _blind_search(grey, shape, min(_BINS_IF_WEAK, longest // 2))
+        bins = min(_BINS_IF_WEAK, longest // 2)
+        search = _blind_search(grey, shape, bins)
         rough = search.rough()
     if rough.across.spread < 0.8 * least or rough.across.spread <= 1.01 * search.least:
         return None
     found = search.best(rough)
-    found = refitted(grey, shape, found) if shape.ellipse else search.cautious(found)
+    if shape.ellipse:
+        found = refitted(grey, shape, found)
+    elif found.kind != "box":  # whose size shows to the pixel
+        found = _blind_search(grey, shape, bins, with_borders=True).settled(found)
     return found if found.across.spread >= least else None
 
 
-def _blind_search(grey: np.ndarray, shape: Shape, bins: int) -> "BlurSearch":
-    return BlurSearch(Likelihood(grey, shape, bins), shape.box.within(grey), shape.ellipse, bins)
+def _blind_search(
+    grey: np.ndarray, shape: Shape, bins: int, with_borders: bool = False
+) -> "BlurSearch":
+    likelihood = Likelihood(grey, shape, bins, with_borders)
+    return BlurSearch(likelihood, shape.box.within(grey), shape.ellipse, bins)
 
 
 class BlurSearch:
@@ -92,29 +97,22 @@ class BlurSearch:
         best = max(box, *map(self._polished, finalists), key=self.score)
         return self._to_the_pixel(best) if best.kind == "box" else best
 
-    def cautious(self, found: Obfuscation) -> Obfuscation:
-        """A usual size, or else the least that is nearly as likely: overshooting costs more."""
-        if found.kind == "box":
-            return found
-        for usual in self._usual_near(found):
-            if self.score(usual) > self.score(found) - _USUAL_MARGIN:
+    def settled(self, found: Obfuscation) -> Obfuscation:
+        """The likeliest size of this family, or a usual blur that is nearly as likely."""
+        found = self._polished(self._polished(found))
+        for usual, margin in self._usual_near(found):
+            if self.score(usual) > self.score(found) - margin:
                 return usual
-        aspect, chosen = found.down.spread / found.across.spread, found
-        for share in _CAUTIONS:
-            less = self._blur(found.kind, found.across.edge, share * found.across.spread, aspect)
-            if self.score(less) < self.score(found) - _NEARLY_AS_LIKELY:
-                break
-            chosen = less
-        return chosen
+        return found
 
-    def _usual_near(self, found: Obfuscation) -> list[Obfuscation]:
+    def _usual_near(self, found: Obfuscation) -> Iterator[tuple[Obfuscation, float]]:
         """The Gaussian of OpenCV's tutorials, and a whole σ, which is what people type."""
         sigmas = (round(0.15 * (side // 3 | 1) + 0.35, 2) for side in self._box[2:])
         across, down = (Filter("blur", sigma, edge="mirror") for sigma in sigmas)
-        usual = [Obfuscation(across, down)]
+        yield Obfuscation(across, down), _TUTORIAL_MARGIN
         if found.kind in ("blur", "box3") and found.across == found.down:
-            usual.append(self._blur(found.kind, found.across.edge, round(found.across.spread)))
-        return usual
+            whole = round(found.across.spread)
+            yield self._blur(found.kind, found.across.edge, whole), _WHOLE_MARGIN
 
     def score(self, obfuscation: Obfuscation) -> float:
         return self.likelihood(self._box, obfuscation)
@@ -148,7 +146,7 @@ class BlurSearch:
         spread = math.sqrt(found.across.spread * found.down.spread)
         aspect = self._box.height / self._box.width
         even = self._tuned(family, spread, 1.05, 2)
-        if abs(math.log(aspect)) < 0.02:
+        if abs(math.log(aspect)) < 0.02 or found.kind == "exponential":  # ffmpeg's takes one
             return even
         uneven = self._tuned(lambda x: family(x, aspect), spread / aspect**0.5, 1.05, 2)
         return uneven if self.score(uneven) > self.score(even) + _SIMPLER_BY else even

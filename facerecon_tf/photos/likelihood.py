@@ -11,6 +11,7 @@ from facerecon_tf.networks.masked import inner_rectangle
 from facerecon_tf.networks.span import Span, binned
 from facerecon_tf.networks.wiener import Axis, along_both
 from facerecon_tf.obfuscation import Obfuscation
+from facerecon_tf.photos.borders import Borders
 from facerecon_tf.photos.box import Box
 from facerecon_tf.photos.shapes import Shape
 
@@ -26,7 +27,9 @@ class Likelihood:
     the levels of a white noise (rounding), of a smooth one (JPEG) and of streaks.
     """
 
-    def __init__(self, grey: np.ndarray, shape: Shape, bins: int) -> None:
+    def __init__(
+        self, grey: np.ndarray, shape: Shape, bins: int, with_borders: bool = False
+    ) -> None:
         self._grey, self._bins = grey, bins
         box = shape.box.within(grey)
         inner = box.pixels
@@ -49,6 +52,8 @@ class Likelihood:
         self._surround = functools.lru_cache(2)(functools.partial(Likelihood._make_surround, this))
         self._sizes = [min(2 * bins, side) for side in box[2:][::-1]]
         self._power = power_law(np.arange(self._sizes[0]), np.arange(self._sizes[1]), box)
+        self._level = self._values.mean()
+        self._borders = Borders(grey, box, self._sizes, self._level) if with_borders else None
 
     def __call__(self, box: Box, obfuscation: Obfuscation) -> float:
         (down, whole_down, smooth_down), (across, whole_across, smooth_across) = (
@@ -57,19 +62,28 @@ class Likelihood:
                 (0, 1), box.pixels, (obfuscation.down, obfuscation.across), strict=True
             )
         )
-        level = self._values.mean()
-        values = self._values - level
+        values = self._values - self._level
         if obfuscation.across.edge == "photo":
-            values = values - along_both(whole_down, self._surround(box, level), whole_across)
-        energy = along_both(down.left.T, values, across.left.T) ** 2
-        strengths = np.outer(down.strengths, across.strengths) ** 2
+            values = values - along_both(whole_down, self._surround(box), whole_across)
+        observed = along_both(down.left.T, values, across.left.T)
+        strengths = np.outer(down.strengths, across.strengths)
         known = np.s_[: len(strengths), : strengths.shape[1]]
-        parts = np.zeros((4, *energy.shape), np.float32)
+        parts = np.zeros((4, *observed.shape), np.float32)
         variance = along_both(down.power_shares, self._power, across.power_shares)
-        parts[0][known] = strengths * variance[known]
+        parts[0][known] = strengths**2 * variance[known]
         parts[1], parts[2] = 1, np.outer(smooth_down[0], smooth_across[0])
         parts[3] = smooth_down[1][:, None] + smooth_across[1]
-        return _fitted(energy.ravel(), parts.reshape(len(parts), -1))
+        weights, expected = _fitted(observed.ravel() ** 2, parts.reshape(len(parts), -1))
+        expected = expected.reshape(observed.shape)
+        likelihood = -0.5 * float(np.sum(np.log(expected) + observed**2 / expected, dtype=float))
+        if not self._borders:
+            return likelihood
+        variance *= weights[0]
+        gains = strengths * variance[known] / expected[known]
+        estimate, doubt = np.zeros_like(variance), variance.copy()
+        estimate[known] = gains * observed[known]
+        doubt[known] *= np.maximum(1 - gains * strengths, 0)
+        return likelihood + self._borders.likelihood((down, across), estimate, doubt, variance)
 
     def _make_span(self, axis: int, start: int, stop: int, is_surrounded: bool) -> Span:
         reach = is_surrounded * (stop - start) // 2
@@ -88,10 +102,10 @@ class Likelihood:
         smooth = np.exp(-frequency * spreads**2)
         return solved, whole.astype(np.float32), smooth
 
-    def _make_surround(self, box: Box, level: float) -> np.ndarray:
+    def _make_surround(self, box: Box) -> np.ndarray:
         down, across = (self._span(i, x.start, x.stop, True) for i, x in enumerate(box.pixels))
         frame = self._grey[down.around(box.pixels[0]), across.around(box.pixels[1])]
-        surround = binned(frame, down, across) - level
+        surround = binned(frame, down, across) - self._level
         surround[down.bins, across.bins] = 0
         return surround
 
@@ -107,11 +121,10 @@ def _seen_bins(part: slice, whole: slice, bins: int) -> int:
     return max(1, min(length, bins * length // (whole.stop - whole.start)))
 
 
-def _fitted(energy: np.ndarray, parts: np.ndarray) -> float:
-    """The log-likelihood of coefficients whose variance is the best mix of `parts`."""
+def _fitted(energy: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The likeliest mix of `parts` for the coefficients' variance: its weights, and the mix."""
     weights = np.array([energy.sum() / parts[0].sum(), *[np.median(energy)] * 3], np.float32)
     for _ in range(12):
         precision = 1 / (weights @ parts + 1e-4)
         weights *= parts @ (energy * precision**2) / (parts @ precision)
-    variance = weights @ parts + 1e-4
-    return -0.5 * float(np.sum(np.log(variance) + energy / variance, dtype=float))
+    return weights, weights @ parts + 1e-4

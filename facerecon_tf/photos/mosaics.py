@@ -116,12 +116,10 @@ def _is_mosaic(grey: np.ndarray, shape: Shape, across: Grid, down: Grid, bar: fl
     if min(box.width / across.size, box.height / down.size) < bar * (_MIN_BLOCKS - 0.5):
         return False
     inside = shape.mask(box)
+    least_share = bar * _MIN_STEPPED_SHARE / (2 if across.is_soft else 1)  # its steps are split
     for differences, on_grid in steps_and_ripples(grey, box, across, down):
         steps, ripples = differences[inside & on_grid], differences[inside & ~on_grid]
-        if (
-            not (steps.size and ripples.size)
-            or np.mean(steps > _MIN_STEP) < bar * _MIN_STEPPED_SHARE
-        ):
+        if not (steps.size and ripples.size) or np.mean(steps > _MIN_STEP) < least_share:
             return False
         if steps.mean() < bar * _MIN_STEP_OVER_RIPPLE * ripples.mean():
             return False

@@ -167,7 +167,7 @@ def _blur_region(
     least: float = _MIN_SPREAD,
     least_share: float = _MIN_SPREAD_SHARE,
 ) -> list[Region]:
-    if min(shape.box.within(grey)[2:]) < MIN_SIDE // 2 or not has_content(grey, shape.box):
+    if min(shape.box.within(grey)[2:]) < MIN_SIDE // 2 or not has_content(grey, shape):
         return []
     box, ellipse, rival = shape.box.within(grey), shape, None
     if shape.ellipse:

@@ -14,13 +14,17 @@ from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.photos.box import Box
 
 # How much likelier than the others each must be, in log-likelihood. Most tools take the mean.
-_HANDICAPS = {"mean": 0, "triangle": 3, "centre": 4, "corner": 7}
+_IF_ANY_TOOL = {"mean": 0, "triangle": 5, "centre": 6, "corner": 13}
+_IF_PILLOW = {"mean": 0, "triangle": 0, "centre": 3}
+_IF_NO_RESIZE = {"mean": 0, "corner": 18}
+_IF_DEFACE = {"mean": 0, "corner": 3}  # on a plain backdrop nothing but its block size shows
+_DEFACE_BLOCK = 20
+_EVEN_WITHIN = 0.1  # blocks
 _MAX_BLOCKS = 500
 _MAX_OUTSIDE = 60  # pixels along each side
 _MAX_POINTS = 300  # along each axis
-_SCALES = np.array([0.08, 0.25, 0.7, 2, 6])  # of the field's variation, in blocks
-_SLOPE = 0.8  # each scale's variance, as a power of it
-_NOISE = 0.01
+_SCALES = np.array([0.08, 0.25, 0.7, 2, 6])  # of the field's variation, in blocks; and its variance
+_NOISE = 0.001
 
 
 def fit_sampling(grey: np.ndarray, box: Box, mosaic: Obfuscation) -> Obfuscation:
@@ -34,14 +38,25 @@ def fit_sampling(grey: np.ndarray, box: Box, mosaic: Obfuscation) -> Obfuscation
         covariance = _NOISE * np.eye(len(values))
         pairs = zip(_SCALES, down.covariances(sample), across.covariances(sample), strict=True)
         for scale, by_rows, by_columns in pairs:
-            covariance += scale**_SLOPE * by_rows[rows][:, rows] * by_columns[columns][:, columns]
+            covariance += scale * by_rows[rows][:, rows] * by_columns[columns][:, columns]
         root = linalg.cholesky(covariance, lower=True)
         spread = np.mean(linalg.solve_triangular(root, values, lower=True) ** 2) + 1e-9
-        return (
-            -len(values) / 2 * np.log(spread) - np.log(root.diagonal()).sum() - _HANDICAPS[sample]
-        )
+        return -len(values) / 2 * np.log(spread) - np.log(root.diagonal()).sum()
 
-    return mosaic.sampled(max(_HANDICAPS, key=score))
+    handicaps = _handicaps(box, mosaic)
+    return mosaic.sampled(max(handicaps, key=lambda sample: score(sample) - handicaps[sample]))
+
+
+def _handicaps(box: Box, mosaic: Obfuscation) -> dict[str, int]:
+    """A resize divides its region evenly, and OpenCV's grid lies half a pixel on."""
+    axes = (mosaic.across, box.width), (mosaic.down, box.height)
+    counts = np.array([[x.offset / x.size, (length - x.offset) / x.size] for x, length in axes])
+    if all(x.size == round(x.size) for x, _ in axes):
+        is_even = np.abs(counts - counts.round()).max() <= _EVEN_WITHIN
+        if mosaic.across.size == mosaic.down.size == _DEFACE_BLOCK and not is_even:
+            return _IF_DEFACE
+        return _IF_ANY_TOOL if is_even else _IF_NO_RESIZE
+    return _IF_ANY_TOOL if any(0.25 < x.offset < 0.75 for x, _ in axes) else _IF_PILLOW
 
 
 class _Lines:

@@ -1,0 +1,71 @@
+"""Outlines and operators where the first guess misleads."""
+
+import numpy as np
+import pytest
+
+from experiments.benchmarks.tools import as_jpeg
+from facerecon_tf.images import read_picture
+from facerecon_tf.obfuscation import Obfuscation
+from facerecon_tf.photos.box import Box
+from facerecon_tf.photos.editing import obfuscate_region
+from facerecon_tf.photos.kernels import fit_blur
+from facerecon_tf.photos.regions import Region, find_regions
+from facerecon_tf.photos.sampling import fit_sampling
+from facerecon_tf.photos.shapes import Shape
+
+FACE = Box(66, 52, 121, 130)
+
+
+@pytest.fixture
+def photo(photos):
+    return photos["astronaut"][:260, 100:360].copy()
+
+
+@pytest.fixture(scope="module")
+def lfw_photos(lfw_faces):
+    return [read_picture(path).rgb for path in lfw_faces.paths[9000:9008]]
+
+
+def redact(photo, text, box=FACE):
+    obfuscate_region(photo, Region.given(box, Obfuscation.parse(text)))
+    return photo
+
+
+@pytest.mark.parametrize("quality", [None, 90])
+def test_a_faint_seam_wins_over_a_clear_edge_beyond_it(photo, quality):
+    photo[:, 178:] = np.linspace(150, 190, len(photo))[:, None, None]  # a wall
+    photo[:, 215:] = 0  # and its end
+    redact(photo, "blur:6,edge=clamp")
+    [region] = find_regions(as_jpeg(photo, quality) if quality else photo)
+    assert np.abs(np.subtract(region.box, FACE)).max() <= (1 if quality else 0)
+
+
+def test_a_kink_in_a_box_blur_is_no_side(photo):
+    photo[:, :95] //= 2
+    [region] = find_regions(redact(photo, "box:15"))
+    assert region.box == FACE
+
+
+def test_defaces_ellipse_on_a_face_of_little_contrast(photo):
+    box = Box(46, 22, 160, 190)
+    [region] = find_regions(redact(photo // 7 + 100, "box:80x95,ellipse", box))
+    assert np.abs(np.subtract(region.box, box)).max() <= 1
+
+
+def test_the_pixels_around_a_rectangle_pin_its_blur_down(lfw_photos):
+    errors = []
+    for photo in lfw_photos:
+        found = fit_blur(redact(photo.copy(), "exponential:6")[..., 1].copy(), Shape.of(FACE), 1)
+        errors.append(found.across.spread / 6 - 1)
+    assert np.abs(errors).mean() < 0.05
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["pixelate:16", "pixelate:20", "pixelate:20,sample=corner", "pixelate:12.1x13,sample=centre"],
+)
+def test_no_mosaic_is_taken_for_a_shifted_one(lfw_photos, text):
+    truth = Obfuscation.parse(text)
+    for photo in lfw_photos:
+        grey = redact(photo.copy(), text)[..., 1]
+        assert fit_sampling(grey, FACE, truth.sampled("mean")) == truth
