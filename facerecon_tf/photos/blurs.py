@@ -18,7 +18,7 @@ from facerecon_tf.photos.sides import with_sides_placed
 # Second differences that count as rough: above rounding, above JPEG, and above a weak blur.
 _ROUGHNESS = (4, 7, 12)
 _MAX_SEEDS = 40  # for each roughness
-_MIN_CONTRAST = 3  # levels of standard deviation
+_MIN_CONTRAST = 1.5  # levels of standard deviation
 _MIN_RAY_SCORE = 0.2
 _MAX_ROUGH_SHARE = 0.02
 # Levels of standard deviation. deface may leave next to nothing, so an ellipse needs less content,

@@ -32,11 +32,15 @@ _TUTORIAL_MARGIN, _WHOLE_MARGIN = 12, 1.5
 
 
 def fit_blur(
-    grey: np.ndarray, shape: Shape, least: float, rival: tuple[Box, Obfuscation] | None = None
+    grey: np.ndarray,
+    shape: Shape,
+    least: float,
+    rival: tuple[Box, Obfuscation] | None = None,
+    may_be_weak: bool = True,
 ) -> Obfuscation | None:
     """The likeliest blur of the shape's box, or the `rival`'s if that is about as likely.
 
-    None if its standard deviation is under `least`.
+    None if its standard deviation is under `least`, or unless `may_be_weak`, under 1.5% of the box.
     """
     longest, bins = max(shape.box.within(grey)[2:]), _BINS
     search = _blind_search(grey, shape, bins)
@@ -45,7 +49,10 @@ def fit_blur(
         lead = search.likelihood(*rival) + _RIVAL_MARGIN
         if lead > search.score(rough) + _BEYOND_TUNING or lead > search.score(search.best(rough)):
             return rival[1]
-    if rough.across.spread * _BINS / longest < _WEAK_BELOW and longest > 2.5 * _BINS:
+    is_weak = rough.across.spread * _BINS / longest < _WEAK_BELOW
+    if is_weak and not may_be_weak:
+        return None
+    if is_weak and longest > 2.5 * _BINS:
         bins = min(_BINS_IF_WEAK, longest // 2)
         search = _blind_search(grey, shape, bins)
         rough = search.rough()

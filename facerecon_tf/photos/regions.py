@@ -1,7 +1,6 @@
 """Finding what was obfuscated in a photo, and how."""
 
 import dataclasses
-import functools
 import itertools
 import math
 from dataclasses import dataclass
@@ -21,6 +20,7 @@ from facerecon_tf.photos.outlines import MIN_SIDE
 from facerecon_tf.photos.sampling import fit_sampling
 from facerecon_tf.photos.seams import Seams
 from facerecon_tf.photos.shapes import Shape
+from facerecon_tf.photos.sides import is_stepped_all_round
 from facerecon_tf.workers import single_threaded_blas, worker_pool
 
 _SAME_REGION = 0.4  # the share of the smaller box that two may have in common
@@ -73,8 +73,14 @@ def _all_regions(grey: np.ndarray) -> list[Region]:
         return []
     seams = Seams(grey)
     mosaics, blurs = find_outlines(grey, seams)
+
+    def fit(shape: Shape) -> list[Region]:
+        """A soft part of the scene between straight edges seldom has a step on every side."""
+        is_clear = shape.ellipse or is_stepped_all_round(shape.box, grey)
+        return _blur_region(grey, seams, shape, may_be_weak=is_clear)
+
     with worker_pool() as pool:
-        fitted = pool.map(functools.partial(_blur_region, grey, seams), blurs)
+        fitted = pool.map(fit, blurs)
         regions = [mosaic_region(grey, mosaic, mosaic.shape) for mosaic in mosaics]
         regions += itertools.chain.from_iterable(fitted)
     if regions or not _is_faint(seams.curvature):
@@ -166,6 +172,7 @@ def _blur_region(
     shape: Shape,
     least: float = _MIN_SPREAD,
     least_share: float = _MIN_SPREAD_SHARE,
+    may_be_weak: bool = True,
 ) -> list[Region]:
     if min(shape.box.within(grey)[2:]) < MIN_SIDE // 2 or not has_content(grey, shape):
         return []
@@ -178,7 +185,8 @@ def _blur_region(
             or rival[0].overlap(box) < box.area / 2
         ):
             rival = None
-    obfuscation = fit_blur(grey, shape, max(least, least_share * min(box[2:])), rival)
+    least = max(least, least_share * min(box[2:]))
+    obfuscation = fit_blur(grey, shape, least, rival, may_be_weak)
     if rival and obfuscation is rival[1]:
         return [Region(with_true_sides(grey, ellipse), rival[1], ellipse)]
     return [Region(box, obfuscation, shape)] if obfuscation else []

@@ -52,7 +52,7 @@ class Seams:
             (self._grey.T, columns, rows) if side % 2 else (self._grey, rows, columns)
         )
         line = across.start if side < 2 else across.stop
-        pair = grey[max(along.start, 0) : along.stop].take([line - 1, line], axis=1, mode="clip")
+        pair = grey[max(along.start, 0) : along.stop, np.clip([line - 1, line], 0, len(grey.T) - 1)]
         steps = np.diff(pair.astype(np.int16)).clip(-20, 20)
         return bool(abs(steps.sum()) > _ONE_SIDED * np.abs(steps).sum())
 

@@ -40,7 +40,8 @@ class Shape:
         return Shape(tuple(sides), self.ellipse)
 
     def is_close_to(self, other: "Shape") -> bool:
-        return self.ellipse == other.ellipse and np.allclose(self.sides, other.sides, 0, 2)
+        pairs = zip(self.sides, other.sides, strict=True)
+        return self.ellipse == other.ellipse and all(abs(a - b) <= 2 for a, b in pairs)
 
     def runs(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first column inside the shape in each row, and the first past it."""

@@ -35,6 +35,13 @@ def with_sides_placed(shape: Shape, grey: np.ndarray, seams: Seams) -> Shape:
     return shape
 
 
+def is_stepped_all_round(box: Box, grey: np.ndarray) -> bool:
+    """Wherever it does not reach the photo's border."""
+    box = box.within(grey)
+    at_border = np.equal(Shape.of(box).sides, Shape.of(Box.around(grey)).sides)
+    return all(at_border[i] or _to_first_step(box, i, grey, 0) == 0 for i in range(4))
+
+
 def _towards(side: int, box: Box, image: np.ndarray) -> tuple[np.ndarray, int, int]:
     """The box's lines from its far side on, past `side`; its length; and the sign of outwards."""
     rows, columns = box.pixels
