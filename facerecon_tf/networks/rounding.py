@@ -13,7 +13,8 @@ from facerecon_tf.arrays import Array, State, functions_for, plane_dots, repeat_
 from facerecon_tf.networks.problem import Estimates, Problem
 from facerecon_tf.networks.wiener import ROUNDING_VARIANCE, along_both
 
-_ROUNDS = {False: 2, True: 4}  # beside a mask's own cost they are free
+_ROUNDS, _ROUNDS_IF_MASKED = 2, 4  # beside a mask's own cost they are free
+_MIN_OBSERVED = 400  # values, to judge the prediction's error by
 _MAX_PIXELS = 10**6  # the bins of a larger region average its rounding away
 _LOSSLESS_BELOW = 0.2  # levels of error in the prediction; JPEG leaves more
 _LEAST_ERROR = 0.003
@@ -26,7 +27,7 @@ _NOISE_PER_LEVEL_SHARE, _MAX_LEVEL_SHARE = 4, 0.42
 def solve_past_rounding(problem: Problem, frames: Array) -> Estimates:
     """As `problem.solve`, but closer for a lossless blur, and so no longer linear."""
     is_blur = problem.obfuscation.kind != "pixelate"
-    has_room = min(problem.mask.shape) > 2 and problem.observed.any()
+    has_room = min(problem.mask.shape) > 2 and problem.observed.sum() >= _MIN_OBSERVED
     if not (is_blur and has_room) or problem.mask.size > _MAX_PIXELS:
         return problem.solve(frames)
     xp, wiener, unrounding = functions_for(frames), problem.wiener, _Unrounding(problem, frames)
@@ -95,10 +96,11 @@ class _Unrounding:
         if self._trusted is not None:
             past_mask = along_both(self._down, estimate, self._across) - rounded
             shift = _turned(self._axes, past_mask * (1 - self._trusted))
+        rounds = _ROUNDS if self._trusted is None else _ROUNDS_IF_MASKED
         usual = xp.full(hidden.shape[:2], self._bin_share * ROUNDING_VARIANCE, "float32")
         shift, noise, error = repeat_while(
             lambda *state: xp.any(state[-1] < _LOSSLESS_BELOW),
-            improved, improved(shift, usual, 0), _ROUNDS[self._trusted is not None] - 1,
+            improved, improved(shift, usual, 0), rounds - 1,
         )  # fmt: skip
         is_lossless = (error < _LOSSLESS_BELOW) & (self._level_share < _MAX_LEVEL_SHARE)
         noise += usual * _NOISE_PER_LEVEL_SHARE * self._level_share[..., 0, 0]

@@ -10,6 +10,7 @@ from scipy import fft
 from facerecon_tf.networks.span import Span
 from facerecon_tf.networks.wiener import Axis
 from facerecon_tf.photos.box import Box
+from facerecon_tf.photos.sides import stepped_sides
 
 _ONE_PIXEL_ON = 0.0005  # the share of a line's variance that the next line does not have
 _LEAST_MISFIT = 0.003  # or a border of one colour would outweigh all else
@@ -19,10 +20,11 @@ class Borders:
     def __init__(self, grey: np.ndarray, box: Box, sizes: list[int], level: float) -> None:
         """`sizes` are the region's bins down and across, and `level` is taken from each pixel."""
         self._lines = []
+        stepped = stepped_sides(box, grey)  # with no step, the next line may be blurred too
         for axis, image in enumerate((grey, grey.T)):
             part, along, size = box.pixels[axis], box.pixels[1 - axis], sizes[1 - axis]
-            beyond = {0: part.start - 1, -1: part.stop}
-            ends = [end for end, line in beyond.items() if 0 <= line < len(image)]
+            beyond, steps = {0: part.start - 1, -1: part.stop}, stepped[1 - axis :: 2]
+            ends = [end for end, is_stepped in zip(beyond, steps, strict=True) if is_stepped]
             if ends:
                 lines = image[[beyond[end] for end in ends], along]
                 lines = Span(lines.shape[1], size).binned(lines) - level

@@ -54,6 +54,12 @@ class Box(NamedTuple):
         x, y = self.width // 5, self.height // 5
         return Box(self.x + x, self.y + y, self.width - 2 * x, self.height - 2 * y)
 
+    def sides_on_the_border(self, image: np.ndarray) -> list[bool]:
+        """Left, top, right and bottom."""
+        height, width = image.shape[:2]
+        right, bottom = self.x + self.width, self.y + self.height
+        return [self.x <= 0, self.y <= 0, right >= width, bottom >= height]
+
     def overlap(self, other: "Box") -> int:
         """In pixels."""
         pairs = zip(self.pixels, other.pixels, strict=True)

@@ -40,7 +40,7 @@ def fit_blur(
 ) -> Obfuscation | None:
     """The likeliest blur of the shape's box, or the `rival`'s if that is about as likely.
 
-    None if its standard deviation is under `least`, or unless `may_be_weak`, under 1.5% of the box.
+    None if its standard deviation is under `least`, or if it is weak and may not be.
     """
     longest, bins = max(shape.box.within(grey)[2:]), _BINS
     search = _blind_search(grey, shape, bins)
@@ -106,7 +106,7 @@ class BlurSearch:
 
     def settled(self, found: Obfuscation) -> Obfuscation:
         """The likeliest size of this family, or a usual blur that is nearly as likely."""
-        found = self._polished(self._polished(found))
+        found = self._polished(self._polished(found))  # each pass moves it by a tenth at most
         for usual, margin in self._usual_near(found):
             if self.score(usual) > self.score(found) - margin:
                 return usual

@@ -15,7 +15,7 @@ from facerecon_tf.photos.box import Box
 
 # How much likelier than the others each must be, in log-likelihood. Most tools take the mean.
 _IF_ANY_TOOL = {"mean": 0, "triangle": 5, "centre": 6, "corner": 13}
-_IF_PILLOW = {"mean": 0, "triangle": 0, "centre": 3}
+_IF_OTHER_RESIZE = {"mean": 0, "triangle": 0, "centre": 3}
 _IF_NO_RESIZE = {"mean": 0, "corner": 18}
 _IF_DEFACE = {"mean": 0, "corner": 3}  # on a plain backdrop nothing but its block size shows
 _DEFACE_BLOCK = 20
@@ -23,7 +23,7 @@ _EVEN_WITHIN = 0.1  # blocks
 _MAX_BLOCKS = 500
 _MAX_OUTSIDE = 60  # pixels along each side
 _MAX_POINTS = 300  # along each axis
-_SCALES = np.array([0.08, 0.25, 0.7, 2, 6])  # of the field's variation, in blocks; and its variance
+_SCALES = np.array([0.08, 0.25, 0.7, 2, 6])  # of the field's variation, in blocks
 _NOISE = 0.001
 
 
@@ -35,6 +35,7 @@ def fit_sampling(grey: np.ndarray, box: Box, mosaic: Obfuscation) -> Obfuscation
     values -= values.mean()
 
     def score(sample: str) -> float:
+        """Each scale's variance is in proportion to it."""
         covariance = _NOISE * np.eye(len(values))
         pairs = zip(_SCALES, down.covariances(sample), across.covariances(sample), strict=True)
         for scale, by_rows, by_columns in pairs:
@@ -43,20 +44,21 @@ def fit_sampling(grey: np.ndarray, box: Box, mosaic: Obfuscation) -> Obfuscation
         spread = np.mean(linalg.solve_triangular(root, values, lower=True) ** 2) + 1e-9
         return -len(values) / 2 * np.log(spread) - np.log(root.diagonal()).sum()
 
-    handicaps = _handicaps(box, mosaic)
+    handicaps = _handicaps(box, mosaic, grey)
     return mosaic.sampled(max(handicaps, key=lambda sample: score(sample) - handicaps[sample]))
 
 
-def _handicaps(box: Box, mosaic: Obfuscation) -> dict[str, int]:
+def _handicaps(box: Box, mosaic: Obfuscation, grey: np.ndarray) -> dict[str, int]:
     """A resize divides its region evenly, and OpenCV's grid lies half a pixel on."""
     axes = (mosaic.across, box.width), (mosaic.down, box.height)
-    counts = np.array([[x.offset / x.size, (length - x.offset) / x.size] for x, length in axes])
     if all(x.size == round(x.size) for x, _ in axes):
-        is_even = np.abs(counts - counts.round()).max() <= _EVEN_WITHIN
+        counts = np.array([(end * side - x.offset) / x.size for end in (0, 1) for x, side in axes])
+        is_on_a_line = np.abs(counts - counts.round()) <= _EVEN_WITHIN
+        is_even = np.all(is_on_a_line | box.sides_on_the_border(grey))
         if mosaic.across.size == mosaic.down.size == _DEFACE_BLOCK and not is_even:
             return _IF_DEFACE
         return _IF_ANY_TOOL if is_even else _IF_NO_RESIZE
-    return _IF_ANY_TOOL if any(0.25 < x.offset < 0.75 for x, _ in axes) else _IF_PILLOW
+    return _IF_ANY_TOOL if any(0.25 < x.offset < 0.75 for x, _ in axes) else _IF_OTHER_RESIZE
 
 
 class _Lines:

@@ -27,7 +27,10 @@ def with_sides_placed(shape: Shape, grey: np.ndarray, seams: Seams) -> Shape:
     for margin in 0.25, 0:  # until the other sides are placed, a side's ends may lie outside
         for side in range(4):
             distance = _to_first_step(shape.box.within(grey), side, grey, margin)
-            if distance is not None:
+            if distance is None:
+                continue
+            # A resize softens the step of a seam that shows, and then the first is the scene's.
+            if side in unseen or (distance if side >= 2 else -distance) <= 2:
                 shape = shape.moved(side, distance)
                 stepped.add(side)
     for side in set(unseen) - stepped:
@@ -35,11 +38,19 @@ def with_sides_placed(shape: Shape, grey: np.ndarray, seams: Seams) -> Shape:
     return shape
 
 
-def is_stepped_all_round(box: Box, grey: np.ndarray) -> bool:
-    """Wherever it does not reach the photo's border."""
-    box = box.within(grey)
-    at_border = np.equal(Shape.of(box).sides, Shape.of(Box.around(grey)).sides)
-    return all(at_border[i] or _to_first_step(box, i, grey, 0) == 0 for i in range(4))
+def on_nearby_steps(box: Box, grey: np.ndarray) -> Box:
+    """For a box that was placed by eye."""
+    shape = Shape.of(box)
+    for side in [0, 1, 2, 3] * 2:
+        distance = _to_first_step(shape.box, side, grey, 0.1)
+        if distance and abs(distance) < _JPEG_BLOCK:
+            shape = shape.moved(side, distance)
+    return shape.box
+
+
+def stepped_sides(box: Box, grey: np.ndarray) -> list[bool]:
+    """Left, top, right and bottom."""
+    return [_to_first_step(box.within(grey), side, grey, 0) == 0 for side in range(4)]
 
 
 def _towards(side: int, box: Box, image: np.ndarray) -> tuple[np.ndarray, int, int]:
@@ -72,7 +83,8 @@ def _to_first_step(box: Box, side: int, grey: np.ndarray, margin: float) -> int 
     band = band[skipped : len(band) - skipped, start : length + _JPEG_BLOCK]
     if not len(band) or length - start < _LEAD_IN + 2:
         return None
-    bends = cv2.blur(np.diff(band.astype(np.float32), 2), (1, 5))
+    band = np.hstack([band, band[:, -1:]], dtype=np.float32)  # a step may be the photo's last line
+    bends = cv2.blur(np.diff(band, 2), (1, 5))
     # A step bends one way and then the other. A box blur's kink bends once.
     steps = np.sqrt(np.maximum(-np.mean(bends[:, :-1] * bends[:, 1:], axis=0), 0))
     inside = np.maximum.accumulate(np.sqrt(np.mean(bends**2, axis=0))) + _LEAST_BEND

@@ -69,3 +69,28 @@ def test_no_mosaic_is_taken_for_a_shifted_one(lfw_photos, text):
     for photo in lfw_photos:
         grey = redact(photo.copy(), text)[..., 1]
         assert fit_sampling(grey, FACE, truth.sampled("mean")) == truth
+
+
+@pytest.mark.parametrize("error", [-3, -1, 2])
+def test_a_box_that_was_placed_by_eye(photo, error):
+    [region] = find_regions(redact(photo, "blur:6"), box=FACE.grown(error))
+    assert region.box == FACE and not region.obfuscation.ellipse
+
+
+def test_a_blur_that_ends_a_pixel_from_the_border(photo):
+    [region] = find_regions(redact(photo, "blur:6")[:, FACE.x - 1 :].copy())
+    assert region.box == FACE._replace(x=1)
+
+
+def test_a_weak_blur_with_a_faint_side(photos):
+    box = Box(170, 109, 204, 204)
+    [region] = find_regions(redact(photos["grace_hopper"].copy(), "blur:2.5", box))
+    assert region.box == box
+
+
+def test_a_resized_mosaic_that_the_border_cuts(photos):
+    photo = redact(
+        photos["grace_hopper"].copy(), "pixelate:12,sample=centre", Box(170, 109, 204, 204)
+    )
+    [region] = find_regions(photo[:, :359].copy())
+    assert region.obfuscation.across.sample == "centre"
