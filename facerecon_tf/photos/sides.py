@@ -27,10 +27,8 @@ def with_sides_placed(shape: Shape, grey: np.ndarray, seams: Seams) -> Shape:
     for margin in 0.25, 0:  # until the other sides are placed, a side's ends may lie outside
         for side in range(4):
             distance = _to_first_step(shape.box.within(grey), side, grey, margin)
-            if distance is None:
-                continue
-            # A resize softens the step of a seam that shows, and then the first is the scene's.
-            if side in unseen or (distance if side >= 2 else -distance) <= 2:
+            # A step further out is the scene's: the seam's own is faint, or was resized.
+            if distance is not None and (distance if side >= 2 else -distance) <= 2:
                 shape = shape.moved(side, distance)
                 stepped.add(side)
     for side in set(unseen) - stepped:
