@@ -12,7 +12,8 @@ EDGES = {
     "reflect": "symmetric", "mirror": "reflect", "clamp": "edge", "black": "constant",
     "photo": "symmetric",
 }  # fmt: skip
-SAMPLES = ("mean", "corner", "centre", "linear", "triangle", "area")
+SAMPLES = ("mean", "corner", "centre", "linear", "triangle", "area", "opencv")
+OPENCV_OFFSET = 0.499
 
 _GAUSSIAN_REACH = 4.0  # in σ, as in scipy.ndimage
 _EXPONENTIAL_REACH = 8.0
@@ -111,7 +112,9 @@ class Filter:
         elif self.sample == "corner":
             colours = signal[..., starts]
         else:
-            centres = np.clip(self.offset + (self._blocks(starts) + 0.5) * self.size, 0, length)
+            # OpenCV enlarges to a grid that lies half a pixel past the one that it sampled.
+            offset = self.offset - OPENCV_OFFSET * (self.sample == "opencv")
+            centres = np.clip(offset + (self._blocks(starts) + 0.5) * self.size, 0, length)
             if self.sample == "centre":
                 colours = signal[..., np.minimum((centres + 1e-6).astype(int), length - 1)]
             else:

@@ -12,6 +12,7 @@ hardware.start_tensorflow()
 from facerecon_tf import faces, lfw, locations, vgg  # noqa: E402
 from facerecon_tf.cli import main  # noqa: E402
 from facerecon_tf.portraits import portrait_crops, portrait_photos  # noqa: E402
+from facerecon_tf.workers import single_threaded_blas  # noqa: E402
 
 # Looked up before the cache is moved. Tests never download.
 LFW = Path(os.environ.get("DATA_DIR") or lfw.cached_folder()).resolve()
@@ -22,6 +23,13 @@ VGG = Path(os.environ.get("VGG_WEIGHTS") or vgg.WEIGHTS.path).resolve()
 def scratch_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FACERECON_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_blas_thread():
+    """Its idle threads would spin on the other test process's core."""
+    with single_threaded_blas():
         yield
 
 

@@ -71,8 +71,15 @@ def test_corner_samples_and_an_offset_grid(face):
 def test_any_filter_keeps_a_flat_signal_and_is_its_matrix(seed):
     random = np.random.default_rng(seed)
     length, size = random.integers(1, 60), random.uniform(1, 90)
-    sample = random.choice(["mean", "corner", "centre", "linear", "triangle", "area"])
+    sample = random.choice(["mean", "corner", "centre", "linear", "triangle", "area", "opencv"])
     along = Filter(KINDS[seed % len(KINDS)], size, size * random.random(), sample)
     signal = random.random(length)
     np.testing.assert_allclose(along(np.ones(length)), 1)
     np.testing.assert_allclose(along.matrix(length) @ signal, along(signal))
+
+
+def test_a_mosaic_of_uneven_blocks_is_opencvs(portraits):
+    small = cv2.resize(portraits[0], (15, 9))
+    theirs = cv2.resize(small, (112, 112), interpolation=cv2.INTER_NEAREST)
+    ours = obfuscate(portraits[0], f"pixelate:{112 / 15}x{112 / 9},offset=0.499,sample=opencv")
+    assert np.abs(ours.astype(int) - theirs).max() <= 1

@@ -78,7 +78,7 @@ def _opencv_gaussian(photo: np.ndarray, face: Box, _: float) -> Redacted:
 
 def _opencv_resize(photo: np.ndarray, face: Box, strength: float) -> Redacted:
     count, size = _blocks(strength), (face.width, face.height)
-    method, sample = [(cv2.INTER_LINEAR, "linear"), (cv2.INTER_AREA, "mean")][count % 2]
+    method, sample = [(cv2.INTER_LINEAR, "opencv"), (cv2.INTER_AREA, "mean")][count % 2]
     small = cv2.resize(photo[face.pixels], (count, count), interpolation=method)
     sizes = f"{face.width / count}x{face.height / count}"
     mosaic = cv2.resize(small, size, interpolation=cv2.INTER_NEAREST)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facerecon_tf.filters import Filter
+from facerecon_tf.filters import OPENCV_OFFSET, Filter
 
 _MIN_SIZE = 2.9
 _MIN_COHERENCE = 0.55
@@ -68,7 +68,7 @@ def _exact(size: float, lines: np.ndarray, weights: np.ndarray, start: int, leng
     phases = np.angle(pull)[:, None] / (2 * np.pi) * sizes
     offsets = phases + np.linspace(-0.5, 0.5, 11)
     offsets[0] = offsets[0].round()
-    offsets[1] = start + np.resize([0, -0.001, 0.001, 0.499], 11)
+    offsets[1] = start + np.resize([0, -0.001, 0.001, OPENCV_OFFSET], 11)
     if np.minimum(weights[1:], weights[:-1]) @ (np.diff(lines) == 1) > _SOFT_SHARE * weights.sum():
         if (pull[1] * np.exp(-2j * np.pi * start / even)).real > 0.97 * np.abs(pull).max():
             return Grid(even, start, is_soft=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from facerecon_tf.filters import OPENCV_OFFSET, Filter
 from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.photos.box import Box
 from facerecon_tf.photos.extents import extent, steps_along, steps_and_ripples
@@ -30,7 +31,17 @@ class Mosaic:
 
     def obfuscation(self, box: Box, ellipse: bool) -> Obfuscation:
         """This grid as seen from `box`, with each block's mean for its colour."""
-        return Obfuscation(self.across.filter_from(box.x), self.down.filter_from(box.y), ellipse)
+        across, down = self.across.filter_from(box.x), self.down.filter_from(box.y)
+        return Obfuscation(_like(down, across, box.width), _like(across, down, box.height), ellipse)
+
+
+def _like(other: Filter, along: Filter, length: int) -> Filter:
+    """Whole blocks may have the same lines as a resize's. If the other axis is one, so is this."""
+    if other.size == round(other.size) or along.size != round(along.size):
+        return along
+    offset = OPENCV_OFFSET if other.offset == OPENCV_OFFSET else 0
+    even = Filter("pixelate", round(length / max(round(length / along.size), 1), 6), offset)
+    return even if np.array_equal(even.block_starts(length), along.block_starts(length)) else along
 
 
 def find_mosaics(grey: np.ndarray) -> list[Mosaic]:

@@ -9,12 +9,13 @@ import dataclasses
 import numpy as np
 from scipy import linalg
 
-from facerecon_tf.filters import Filter
+from facerecon_tf.filters import OPENCV_OFFSET, Filter
 from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.photos.box import Box
 
 # How much likelier than the others each must be, in log-likelihood. Most tools take the mean.
 _IF_ANY_TOOL = {"mean": 0, "triangle": 5, "centre": 6, "corner": 13}
+_IF_OPENCV = {"mean": 0, "opencv": 3, "corner": 13}
 _IF_OTHER_RESIZE = {"mean": 0, "triangle": 0, "centre": 3}
 _IF_NO_RESIZE = {"mean": 0, "corner": 18}
 _IF_DEFACE = {"mean": 0, "corner": 3}  # on a plain backdrop nothing but its block size shows
@@ -58,7 +59,7 @@ def _handicaps(box: Box, mosaic: Obfuscation, grey: np.ndarray) -> dict[str, int
         if mosaic.across.size == mosaic.down.size == _DEFACE_BLOCK and not is_even:
             return _IF_DEFACE
         return _IF_ANY_TOOL if is_even else _IF_NO_RESIZE
-    return _IF_ANY_TOOL if any(0.25 < x.offset < 0.75 for x, _ in axes) else _IF_OTHER_RESIZE
+    return _IF_OPENCV if any(x.offset == OPENCV_OFFSET for x, _ in axes) else _IF_OTHER_RESIZE
 
 
 class _Lines:

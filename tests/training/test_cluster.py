@@ -80,7 +80,7 @@ def workers(*argument_lists, indices=(0, 1)):
 
 
 def finish(process):
-    out, err = process.communicate(timeout=90)
+    out, err = process.communicate(timeout=300)
     return process.returncode, out, err
 
 
