@@ -14,11 +14,11 @@ from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.photos.box import Box
 
 # How much likelier than the others each must be, in log-likelihood. Most tools take the mean.
-_IF_ANY_TOOL = {"mean": 0, "triangle": 5, "centre": 6, "corner": 13}
-_IF_OPENCV = {"mean": 0, "opencv": 3, "corner": 13}
-_IF_OTHER_RESIZE = {"mean": 0, "triangle": 0, "centre": 3}
-_IF_NO_RESIZE = {"mean": 0, "corner": 18}
-_IF_DEFACE = {"mean": 0, "corner": 3}  # on a plain backdrop nothing but its block size shows
+_IF_ANY_TOOL = {"mean": 0, "triangle": 1, "centre": 16, "corner": 24}
+_IF_OPENCV = {"mean": 0, "opencv": 14, "corner": 24}
+_IF_OTHER_RESIZE = {"mean": 0, "triangle": -3, "centre": 12}
+_IF_NO_RESIZE = {"mean": 0, "corner": 30}
+_IF_DEFACE = {"mean": 0, "corner": 10}
 _DEFACE_BLOCK = 20
 _EVEN_WITHIN = 0.1  # blocks
 _MAX_BLOCKS = 500
@@ -26,6 +26,7 @@ _MAX_OUTSIDE = 60  # pixels along each side
 _MAX_POINTS = 300  # along each axis
 _SCALES = np.array([0.08, 0.25, 0.7, 2, 6])  # of the field's variation, in blocks
 _NOISE = 0.001
+_CONTRASTS = np.geomspace(0.01, 3000, 120)[:, None]  # variances
 
 
 def fit_sampling(grey: np.ndarray, box: Box, mosaic: Obfuscation) -> Obfuscation:
@@ -42,8 +43,10 @@ def fit_sampling(grey: np.ndarray, box: Box, mosaic: Obfuscation) -> Obfuscation
         for scale, by_rows, by_columns in pairs:
             covariance += scale * by_rows[rows][:, rows] * by_columns[columns][:, columns]
         root = linalg.cholesky(covariance, lower=True)
-        spread = np.mean(linalg.solve_triangular(root, values, lower=True) ** 2) + 1e-9
-        return -len(values) / 2 * np.log(spread) - np.log(root.diagonal()).sum()
+        surprises = linalg.solve_triangular(root, values, lower=True) ** 2
+        # Student's t, or a few edges on a plain backdrop would decide alone.
+        costs = np.log(_CONTRASTS) / 2 + 1.5 * np.log1p(surprises / (2 * _CONTRASTS))
+        return -costs.sum(axis=1).min() - np.log(root.diagonal()).sum()
 
     handicaps = _handicaps(box, mosaic, grey)
     return mosaic.sampled(max(handicaps, key=lambda sample: score(sample) - handicaps[sample]))
