@@ -83,14 +83,15 @@ class Problem:
         """`hidden_planes` at the region's own size."""
         planes = self.prior.to_planes(frames[:, *self.region_in_frame])
         if planes.shape[2:] != frames.shape[1:3]:
-            surround = self._frame_planes(frames)
+            (down, across), surround = self._unbinned_operators, self._frame_planes(frames)
             surround[..., self._down.bins, self._across.bins] = 0
-            planes -= along_both(self._to_pixels[0], surround, self._to_pixels[1])
+            planes -= along_both(down, surround, across)
         return planes
 
     def pixel_operators(self) -> tuple[np.ndarray, np.ndarray]:
         """From the region's bins to its obfuscated pixels, down and across."""
-        return self._to_pixels[0][:, self._down.bins], self._to_pixels[1][:, self._across.bins]
+        down, across = self._unbinned_operators
+        return down[:, self._down.bins], across[:, self._across.bins]
 
     def binned(self, planes: Array) -> Array:
         """From (N, C, H, W) at the region's own size."""
@@ -116,7 +117,7 @@ class Problem:
         return self.unknown.shape != self.mask.shape
 
     @cached_property
-    def _to_pixels(self) -> list[np.ndarray]:
+    def _unbinned_operators(self) -> list[np.ndarray]:
         pairs = (self._down, self.obfuscation.down), (self._across, self.obfuscation.across)
         return [span.operator(along, size=span.length).astype(np.float32) for span, along in pairs]
 

@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from facerecon_tf.arrays import Array, State, functions_for, plane_dots, repeat_while
 from facerecon_tf.networks.problem import Estimates, Problem
-from facerecon_tf.networks.wiener import ROUNDING_VARIANCE, along_both
+from facerecon_tf.networks.wiener import along_both
 
 _ROUNDS, _ROUNDS_IF_MASKED = 2, 4  # beside a mask's own cost they are free
 _MIN_OBSERVED = 400  # values, to judge the prediction's error by
@@ -97,7 +97,7 @@ class _Unrounding:
             past_mask = along_both(self._down, estimate, self._across) - rounded
             shift = _turned(self._axes, past_mask * (1 - self._trusted))
         rounds = _ROUNDS if self._trusted is None else _ROUNDS_IF_MASKED
-        usual = xp.full(hidden.shape[:2], self._bin_share * ROUNDING_VARIANCE, "float32")
+        usual = xp.full(hidden.shape[:2], wiener.least_noise, "float32")
         shift, noise, error = repeat_while(
             lambda *state: xp.any(state[-1] < _LOSSLESS_BELOW),
             improved, improved(shift, usual, 0), rounds - 1,

@@ -20,7 +20,7 @@ from facerecon_tf.photos.outlines import MIN_SIDE
 from facerecon_tf.photos.sampling import fit_sampling
 from facerecon_tf.photos.seams import Seams
 from facerecon_tf.photos.shapes import Shape
-from facerecon_tf.photos.sides import on_nearby_steps, stepped_sides
+from facerecon_tf.photos.sides import ends_in_steps, on_nearby_steps
 from facerecon_tf.workers import single_threaded_blas, worker_pool
 
 _SAME_REGION = 0.4  # the share of the smaller box that two may have in common
@@ -75,9 +75,7 @@ def _all_regions(grey: np.ndarray) -> list[Region]:
     mosaics, blurs = find_outlines(grey, seams)
 
     def fit(shape: Shape) -> list[Region]:
-        """A soft part of the scene between straight edges seldom ends in steps on three sides."""
-        ends = stepped_sides(shape.box, grey), shape.box.sides_on_the_border(grey)
-        is_clear = shape.ellipse or bool(np.logical_or(*ends).sum() >= 3)
+        is_clear = shape.ellipse or ends_in_steps(shape.box, grey)
         return _blur_region(grey, seams, shape, may_be_weak=is_clear)
 
     with worker_pool() as pool:

@@ -51,6 +51,11 @@ def stepped_sides(box: Box, grey: np.ndarray) -> list[bool]:
     return [_to_first_step(box.within(grey), side, grey, 0) == 0 for side in range(4)]
 
 
+def ends_in_steps(box: Box, grey: np.ndarray) -> bool:
+    """On three sides, the photo's border included. A soft part of the scene seldom does."""
+    return bool(np.logical_or(stepped_sides(box, grey), box.sides_on_the_border(grey)).sum() >= 3)
+
+
 def _towards(side: int, box: Box, image: np.ndarray) -> tuple[np.ndarray, int, int]:
     """The box's lines from its far side on, past `side`; its length; and the sign of outwards."""
     rows, columns = box.pixels
