@@ -34,6 +34,7 @@ _RANGES = {
     "weight_decay": (0, 10),
     "averaged_steps": (1, 1_000_000),
     "stage_steps": (1, 100_000_000),
+    "decay_steps": (1, 100_000_000),
 }
 
 
@@ -102,13 +103,14 @@ class CompactExperiment(Experiment):
     learning_rate: float = 6e-4
     batch_size: int = 32
     residual_blocks: int = 2
-    steps: int = 105_000
+    steps: int = 41_000
     width: int = 64
     paper_share: float = 0.4
     optimizer: str = "muon"
     weight_decay: float = 0.15
     averaged_steps: int = 500
     stage_steps: int = 7_000
+    decay_steps: int = 105_000
 
     def _check_choices(self) -> None:
         if self.obfuscation != "any":
@@ -125,16 +127,27 @@ class CompactExperiment(Experiment):
     def stage_ends(self) -> list[int]:
         return [*range(self.stage_steps, self.steps, self.stage_steps), self.steps]
 
+    @property
+    def last_stage_start(self) -> int:
+        return (self.steps - 1) // self.stage_steps * self.stage_steps
+
+    def has_rates_of(self, other: Self, step: int) -> bool:
+        """Whether the first `step` steps of both runs fall alike, though one may be longer."""
+        horizons = {max(run.decay_steps, run.steps) for run in (self, other)}
+        return len(horizons) == 1 and step <= min(self.last_stage_start, other.last_stage_start)
+
 
 def experiment_from(settings: dict[str, Any]) -> Experiment:
-    return (CompactExperiment if settings["name"] == COMPACT else Experiment)(**settings)
+    if settings["name"] != COMPACT:
+        return Experiment(**settings)
+    # A file that names no decay is of a run whose rate fell evenly over all its steps.
+    return CompactExperiment(**{"decay_steps": settings["steps"]} | settings)
 
 
 def all_experiments() -> list[Experiment]:
     return [
-        experiment_from(
-            {key: row[key] for key in ("name", "obfuscation", "loss")}
-            | {"rho": float(row["rho"] or 1)}
+        (CompactExperiment if row["name"] == COMPACT else Experiment)(
+            row["name"], row["obfuscation"], row["loss"], float(row["rho"] or 1)
         )
         for row in _rows("experiments.csv").values()
     ]

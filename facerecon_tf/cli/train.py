@@ -33,6 +33,7 @@ _NUMBERS: dict[str, tuple[Callable, str]] = {
     "weight_decay": (flags.DEFINE_float, "compact only: of the kernels, under muon"),
     "averaged_steps": (flags.DEFINE_integer, "compact only: span of the weights' moving average"),
     "stage_steps": (flags.DEFINE_integer, "compact only: steps in each stage"),
+    "decay_steps": (flags.DEFINE_integer, "compact only: where the falling rate would reach zero"),
 }
 _CHOICES = {
     "loss": (LOSSES, "what training minimises"),

@@ -23,7 +23,10 @@ _MSE_FLOOR = 4  # so that the logarithm does not dwell on faces that are already
 
 
 class StagedRate(keras.optimizers.schedules.LearningRateSchedule):
-    """Falls evenly to zero over the whole run, and warms up at the start of each stage."""
+    """Falls evenly towards zero at `decay_steps`, and in the last stage to zero at its end.
+
+    Each stage starts with a warm-up.
+    """
 
     def __init__(self, experiment: CompactExperiment) -> None:
         self._experiment = experiment
@@ -31,7 +34,12 @@ class StagedRate(keras.optimizers.schedules.LearningRateSchedule):
     def __call__(self, step: Tensor) -> Tensor:
         run = self._experiment
         warmth = ops.cast(step % run.stage_steps + 1, "float32") / _WARM_UP_STEPS
-        left = 1 - ops.cast(step, "float32") / run.steps
+        done, horizon = ops.cast(step, "float32"), max(run.decay_steps, run.steps)
+        left = 1 - done / horizon
+        if run.steps < horizon:
+            start = run.last_stage_start
+            cooled = (1 - start / horizon) * (1 - (done - start) / (run.steps - start))
+            left = ops.where(done < start, left, cooled)
         return run.learning_rate * ops.minimum(warmth, 1) * left
 
 

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from facerecon_tf import lfw, locations
 from facerecon_tf.archives import Arrays, damaged, read_archive, write_archive
 from facerecon_tf.errors import FaceReconError
-from facerecon_tf.experiments import COMPACT, Experiment
+from facerecon_tf.experiments import CompactExperiment, Experiment, experiment_from
 from facerecon_tf.files import remove_partial_files
 from facerecon_tf.networks.weights import assign_all, named_weights, save_network, stored_weights
 from facerecon_tf.training.history import History
@@ -125,11 +125,10 @@ class Checkpoint:
         return history, arrays
 
     def _refuse_other_settings(self, path: Path, stored: dict, sources: dict, step: int) -> None:
-        wanted = vars(self.experiment)
-        # The paper's rate is constant, so its runs may go on, unless a record describes them.
-        is_open_ended = wanted["name"] != COMPACT and not (self.folder / locations.RECORD).exists()
-        if is_open_ended and wanted["steps"] >= step:
-            stored = {**stored, "steps": wanted["steps"]}
+        run, wanted = experiment_from(stored), vars(self.experiment)
+        stored = vars(run)
+        if self._can_change_length(run, step):
+            stored = stored | {x: wanted[x] for x in ("steps", "decay_steps") if x in wanted}
         differences = [
             f"--{'experiment' if key == 'name' else key} {stored[key]}"
             for key in wanted
@@ -140,6 +139,13 @@ class Checkpoint:
                 f"{path} holds a run with {', '.join(differences)}: "
                 "use the same settings to resume it, or choose another --workdir"
             )
+
+    def _can_change_length(self, stored: Experiment, step: int) -> bool:
+        wanted = self.experiment
+        if isinstance(wanted, CompactExperiment) and isinstance(stored, CompactExperiment):
+            return wanted.has_rates_of(stored, step)
+        # The paper's rate is constant, so its runs may go on, unless a record describes them.
+        return wanted.steps >= step and not (self.folder / locations.RECORD).exists()
 
     def _variables(self) -> dict[str, keras.Variable]:
         optimizer = self.trainer.optimizer
