@@ -131,17 +131,15 @@ class CompactExperiment(Experiment):
     def last_stage_start(self) -> int:
         return (self.steps - 1) // self.stage_steps * self.stage_steps
 
-    def has_rates_of(self, other: Self, step: int) -> bool:
-        """Whether the first `step` steps of both runs fall alike, though one may be longer."""
-        horizons = {max(run.decay_steps, run.steps) for run in (self, other)}
-        return len(horizons) == 1 and step <= min(self.last_stage_start, other.last_stage_start)
+    @property
+    def horizon(self) -> int:
+        """The step at which the rate would reach zero if it fell as in the first stage."""
+        return max(self.decay_steps, self.steps) if self.last_stage_start else self.steps
 
-
-def experiment_from(settings: dict[str, Any]) -> Experiment:
-    if settings["name"] != COMPACT:
-        return Experiment(**settings)
-    # A file that names no decay is of a run whose rate fell evenly over all its steps.
-    return CompactExperiment(**{"decay_steps": settings["steps"]} | settings)
+    def falls_like(self, other: Self, step: int) -> bool:
+        """Whether the rate falls alike in both runs up to `step`, though one may be longer."""
+        is_cooling = step > min(self.last_stage_start, other.last_stage_start)
+        return self.horizon == other.horizon and (self.steps == other.steps or not is_cooling)
 
 
 def all_experiments() -> list[Experiment]:

@@ -46,6 +46,7 @@ _TEXTS = {
     "workdir": "the run's folder (default: under runs/, named after the settings)",
     "vgg_weights": "Keras's VGG16 .h5 file (default: download it)",
     "start_from": "the weights that a stage ended with, for a --workdir that is new",
+    "fine_tune": "a trained model, by name or path, whose weights replace the initial ones",
 }
 
 
@@ -76,7 +77,7 @@ def run(values: flags.FlagValues) -> None:
 
     outcome = run_experiment(
         experiment, values.workdir, values.data_dir, values.vgg_weights,
-        values.last_stage, values.start_from,
+        values.last_stage, values.start_from, values.fine_tune,
     )  # fmt: skip
     if outcome is None:
         print("This worker is done. The chief has the results.", file=sys.stderr)

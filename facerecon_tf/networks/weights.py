@@ -1,13 +1,14 @@
 """Storing a network's weights and building it again from them."""
 
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
 
 from facerecon_tf.archives import Arrays, damaged, read_archive, write_archive
 from facerecon_tf.errors import UsageError
-from facerecon_tf.experiments import CompactExperiment, Experiment, experiment_from
+from facerecon_tf.experiments import COMPACT, CompactExperiment, Experiment
 from facerecon_tf.hardware import dtype_policy
 from facerecon_tf.images import FACE_SHAPE
 from facerecon_tf.networks.compact import compact_network
@@ -40,14 +41,22 @@ def save_network(path: Path, network: keras.Model, experiment: Experiment) -> No
     write_archive(path, {"experiment": vars(experiment)}, stored_weights(network))
 
 
+def stored_experiment(header: dict[str, Any], source: Path) -> Experiment:
+    try:
+        settings = header["experiment"]
+        if settings["name"] != COMPACT:
+            return Experiment(**settings)
+        # A file that names no decay is of a run whose rate fell evenly over all its steps.
+        return CompactExperiment(**{"decay_steps": settings["steps"]} | settings)
+    except (KeyError, TypeError, UsageError) as error:
+        raise damaged(source) from error
+
+
 def load_network(path: Path, precision: str = "auto") -> tuple[keras.Model, Experiment]:
     """Reads a weights file or a checkpoint. One that was trained in float32 runs in it."""
     header, arrays = read_archive(path)
-    try:
-        experiment = experiment_from(header["experiment"])
-        policy = dtype_policy("float32" if experiment.precision == "float32" else precision)
-    except (KeyError, TypeError, UsageError) as error:
-        raise damaged(path) from error
+    experiment = stored_experiment(header, path)
+    policy = dtype_policy("float32" if experiment.precision == "float32" else precision)
     network = new_network(experiment, policy, np.zeros(FACE_SHAPE))
     assign_all(named_weights(network), arrays, path)
     return network, experiment

@@ -34,11 +34,10 @@ class StagedRate(keras.optimizers.schedules.LearningRateSchedule):
     def __call__(self, step: Tensor) -> Tensor:
         run = self._experiment
         warmth = ops.cast(step % run.stage_steps + 1, "float32") / _WARM_UP_STEPS
-        done, horizon = ops.cast(step, "float32"), max(run.decay_steps, run.steps)
-        left = 1 - done / horizon
-        if run.steps < horizon:
-            start = run.last_stage_start
-            cooled = (1 - start / horizon) * (1 - (done - start) / (run.steps - start))
+        done, start = ops.cast(step, "float32"), run.last_stage_start
+        left = 1 - done / run.horizon
+        if run.steps < run.horizon:
+            cooled = (1 - start / run.horizon) * (1 - (done - start) / (run.steps - start))
             left = ops.where(done < start, left, cooled)
         return run.learning_rate * ops.minimum(warmth, 1) * left
 

@@ -22,6 +22,7 @@ from facerecon_tf.records import read_record, write_record
 from facerecon_tf.training import monitor
 from facerecon_tf.training.cluster import Cluster
 from facerecon_tf.training.compact_trainer import CompactTrainer
+from facerecon_tf.training.fine_tuning import adopt_weights
 from facerecon_tf.training.history import History
 from facerecon_tf.training.loop import assist_until, train_until
 from facerecon_tf.training.run_folder import Checkpoint, default_workdir, exclusive_use
@@ -42,6 +43,7 @@ def run_experiment(
     vgg_weights: str | None,
     last_stage: int | None = None,
     start_from: str | None = None,
+    fine_tune: str | None = None,
 ) -> Outcome | None:
     """Trains, or resumes. Only the table's settings on LFW earn a record.
 
@@ -81,11 +83,15 @@ def run_experiment(
             assist_until(last_step, trainer, faces, cluster)
             return None
 
-    folder = Path(workdir).expanduser() if workdir else default_workdir(experiment, data_digest)
+    start = adopt_weights(network, experiment, fine_tune) if fine_tune else None
+    sources["--fine_tune"] = start
+    folder = Path(workdir or default_workdir(experiment, data_digest, start)).expanduser()
     with exclusive_use(folder), cluster.reporting_lost_contact():
         # What the record needs is loaded now, so that nothing turns out missing after the run.
         judges = None
         departures = [f"--{setting}" for setting in experiment.overrides()]
+        if fine_tune:
+            departures.append("--fine_tune")
         if data_digest != lfw.DIGEST:
             departures.append(f"the data ({len(faces.paths)} pictures, not the original LFW)")
         if not departures:

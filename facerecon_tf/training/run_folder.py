@@ -12,18 +12,26 @@ from filelock import FileLock, Timeout
 from facerecon_tf import lfw, locations
 from facerecon_tf.archives import Arrays, damaged, read_archive, write_archive
 from facerecon_tf.errors import FaceReconError
-from facerecon_tf.experiments import CompactExperiment, Experiment, experiment_from
+from facerecon_tf.experiments import CompactExperiment, Experiment
 from facerecon_tf.files import remove_partial_files
-from facerecon_tf.networks.weights import assign_all, named_weights, save_network, stored_weights
+from facerecon_tf.networks.weights import (
+    assign_all,
+    named_weights,
+    save_network,
+    stored_experiment,
+    stored_weights,
+)
 from facerecon_tf.training.history import History
 from facerecon_tf.training.trainer import Trainer
 
 
-def default_workdir(experiment: Experiment, data_digest: str) -> Path:
+def default_workdir(experiment: Experiment, data_digest: str, start_digest: str | None) -> Path:
     """Whatever differs from the table is in the name, so no trial stands in for the experiment."""
     overrides = [f"{key}={value}".replace(":", "") for key, value in experiment.overrides().items()]
     if data_digest != lfw.DIGEST:
         overrides.append(f"data={data_digest[:8]}")
+    if start_digest:
+        overrides.append(f"fine_tune={start_digest[:8]}")
     return locations.runs_dir() / "-".join([experiment.name, *overrides])
 
 
@@ -53,7 +61,7 @@ class Checkpoint:
     folder: Path
     trainer: Trainer
     experiment: Experiment
-    sources: dict[str, str | None]  # digests of the data and of VGG16, by their flags
+    sources: dict[str, str | None]  # digests of what the run was given, by their flags
 
     @property
     def path(self) -> Path:
@@ -119,21 +127,25 @@ class Checkpoint:
         try:
             losses = {x: arrays[f"losses/{x}"].tolist() for x in header["history"]["losses"]}
             history = History(**{**header["history"], "losses": losses})
-            self._refuse_other_settings(path, header["experiment"], header["sources"], history.step)
-        except (KeyError, TypeError) as error:
+            run = stored_experiment(header, path)
+            self._refuse_other_settings(path, run, header["sources"], history.step)
+        except (KeyError, TypeError, AttributeError) as error:
             raise damaged(path) from error
         return history, arrays
 
-    def _refuse_other_settings(self, path: Path, stored: dict, sources: dict, step: int) -> None:
-        run, wanted = experiment_from(stored), vars(self.experiment)
-        stored = vars(run)
+    def _refuse_other_settings(self, path: Path, run: Experiment, sources: dict, step: int) -> None:
+        stored, wanted = vars(run), vars(self.experiment)
         if self._can_change_length(run, step):
             stored = stored | {x: wanted[x] for x in ("steps", "decay_steps") if x in wanted}
         differences = [
             f"--{'experiment' if key == 'name' else key} {stored[key]}"
             for key in wanted
             if stored.get(key, wanted[key]) != wanted[key]
-        ] or [f"another {flag}" for flag, digest in self.sources.items() if sources[flag] != digest]
+        ] or [
+            f"another {flag}"
+            for flag, digest in self.sources.items()
+            if sources.get(flag) != digest
+        ]
         if differences:
             raise FaceReconError(
                 f"{path} holds a run with {', '.join(differences)}: "
@@ -143,7 +155,7 @@ class Checkpoint:
     def _can_change_length(self, stored: Experiment, step: int) -> bool:
         wanted = self.experiment
         if isinstance(wanted, CompactExperiment) and isinstance(stored, CompactExperiment):
-            return wanted.has_rates_of(stored, step)
+            return wanted.falls_like(stored, step)
         # The paper's rate is constant, so its runs may go on, unless a record describes them.
         return wanted.steps >= step and not (self.folder / locations.RECORD).exists()
 

@@ -5,10 +5,12 @@ import json
 import numpy as np
 import pytest
 
-from facerecon_tf.archives import read_archive
+from facerecon_tf import lfw
+from facerecon_tf.archives import read_archive, write_archive
 from facerecon_tf.cli import main
 from facerecon_tf.experiments import find_experiment
 from facerecon_tf.training.compact_trainer import StagedRate
+from facerecon_tf.training.run_folder import default_workdir
 
 
 @pytest.fixture(scope="module")
@@ -29,10 +31,11 @@ def unbroken(train, tmp_path_factory):
 
 def test_a_stage_needs_only_the_last_ones_weights(train, unbroken, tmp_path, facerecon, refusal):
     first, second = tmp_path / "first", tmp_path / "second"
-    assert facerecon(*train(first, "--last_stage", 2))[0] == 0
+    # Until its last stage, a run does not depend on its length.
+    assert facerecon(*train(first, "--last_stage", 2, "--steps", 20))[0] == 0
     assert "already past" in refusal(1, *train(first, "--last_stage", 1))
     start = "--start_from", first / "weights.npz"
-    assert "--steps 7" in refusal(1, *train(second, *start, "--steps", 9))
+    assert "--decay_steps 105000" in refusal(1, *train(second, *start, "--decay_steps", 9))
     assert "after step 6" in facerecon(*train(second, *start))[2]
 
     actual, expected = (read_archive(x / "weights.npz")[1] for x in (second, unbroken))
@@ -51,8 +54,59 @@ def test_a_run_is_a_model_for_any_obfuscation(unbroken, crops_dir, facerecon):
     assert scores["psnr"] > scores["input"]["psnr"] + 3
 
 
-def test_the_rate_falls_to_zero_and_warms_up_in_each_stage():
-    settings = {"steps": 1000, "stage_steps": 500, "learning_rate": 1.0}
-    rate = StagedRate(find_experiment("compact").with_overrides(**settings))
-    rates = [float(rate(step)) for step in (0, 200, 499, 500, 600, 999)]
-    assert rates == pytest.approx([0.01, 0.8, 0.501, 0.005, 0.4, 0.001], rel=1e-3)
+def test_a_run_that_has_cooled_keeps_its_length(train, unbroken, refusal):
+    assert "--steps 7" in refusal(1, *train(unbroken, "--steps", 9))
+
+
+def test_a_checkpoint_that_names_no_decay_fell_over_its_own_steps(
+    train, unbroken, tmp_path, facerecon, refusal
+):
+    header, arrays = read_archive(unbroken / "checkpoint.npz")
+    del header["experiment"]["decay_steps"], header["sources"]["--fine_tune"]
+    write_archive(tmp_path / "checkpoint.npz", header, arrays)
+    assert "--decay_steps 7" in refusal(1, *train(tmp_path))
+    assert facerecon(*train(tmp_path, "--decay_steps", 7))[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("stage_steps", "decay_steps", "expected"),
+    [
+        (500, 1000, [0.01, 0.8, 0.501, 0.005, 0.4, 0.001]),
+        (500, 10, [0.01, 0.8, 0.501, 0.005, 0.4, 0.001]),
+        (500, 2000, [0.01, 0.9, 0.7505, 0.0075, 0.6, 0.0015]),
+        (7000, 2000, [0.01, 0.8, 0.501, 0.5, 0.4, 0.001]),
+    ],
+)
+def test_the_rate_falls_to_zero_and_warms_up_in_each_stage(stage_steps, decay_steps, expected):
+    run = find_experiment("compact").with_overrides(
+        steps=1000, learning_rate=1.0, stage_steps=stage_steps, decay_steps=decay_steps
+    )
+    rates = [float(StagedRate(run)(step)) for step in (0, 200, 499, 500, 600, 999)]
+    assert rates == pytest.approx(expected, rel=1e-3)
+
+
+def test_fine_tuning_starts_from_the_named_weights(train, unbroken, tmp_path, facerecon, refusal):
+    standing_still = "--steps", 1, "--learning_rate", 1e-12, "--seed", 1
+    assert facerecon(*train(tmp_path, *standing_still, "--fine_tune", unbroken))[0] == 0
+    actual, expected = (read_archive(x / "weights.npz")[1] for x in (tmp_path, unbroken))
+    assert all(np.allclose(actual[name], expected[name], atol=1e-7) for name in expected)
+    assert "another --fine_tune" in refusal(1, *train(tmp_path, *standing_still))
+
+
+@pytest.mark.parametrize(
+    ("model", "remedy"),
+    [
+        ("linear", "takes a network"),
+        ("blur4_combined", "--experiment blur4_combined"),
+        ("compact", "--width 64"),
+    ],
+)
+def test_fine_tuning_needs_the_same_network(model, remedy, train, tmp_path, refusal):
+    assert remedy in refusal(2, *train(tmp_path / "run", "--fine_tune", model))
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_fine_tuned_run_never_takes_the_experiments_folder():
+    run = find_experiment("compact")
+    folders = {default_workdir(run, lfw.DIGEST, start) for start in (None, "a" * 64, "b" * 64)}
+    assert len(folders) == 3
