@@ -20,6 +20,7 @@ class Span:
     size: int
     before: int = 0
     after: int = 0
+    dtype: type = np.float64  # that filters work in
 
     @classmethod
     def within(cls, region: slice, side: int, size: int, reach: int) -> "Span":
@@ -59,7 +60,7 @@ class Span:
     @cached_property
     def _enlarged_bins(self) -> np.ndarray:
         last_pixels, last_bins = self.parts[-1]
-        rows = np.zeros((last_bins.stop, last_pixels.stop))
+        rows: np.ndarray = np.zeros((last_bins.stop, last_pixels.stop), self.dtype)
         for pixels, bins in self.parts:
             if count := bins.stop - bins.start:
                 rows[bins, pixels] = enlarged(np.eye(count), count, pixels.stop - pixels.start)

@@ -36,11 +36,11 @@ def fit_blur(
     shape: Shape,
     least: float,
     rival: tuple[Box, Obfuscation] | None = None,
-    may_be_weak: bool = True,
+    is_credible: Callable[[float], bool] = lambda spread: True,
 ) -> Obfuscation | None:
     """The likeliest blur of the shape's box, or the `rival`'s if that is about as likely.
 
-    None if its standard deviation is under `least`, or if it is weak and may not be.
+    None if its standard deviation is under `least`, or if a rough one is not credible.
     """
     longest, bins = max(shape.box.within(grey)[2:]), _BINS
     search = _blind_search(grey, shape, bins)
@@ -49,9 +49,9 @@ def fit_blur(
         lead = search.likelihood(*rival) + _RIVAL_MARGIN
         if lead > search.score(rough) + _BEYOND_TUNING or lead > search.score(search.best(rough)):
             return rival[1]
-    is_weak = rough.across.spread * _BINS / longest < _WEAK_BELOW
-    if is_weak and not may_be_weak:
+    if not is_credible(rough.across.spread):
         return None
+    is_weak = rough.across.spread * _BINS / longest < _WEAK_BELOW
     if is_weak and longest > 2.5 * _BINS:
         bins = min(_BINS_IF_WEAK, longest // 2)
         search = _blind_search(grey, shape, bins)
@@ -64,6 +64,10 @@ def fit_blur(
     elif found.kind != "box":  # whose size shows to the pixel
         found = _blind_search(grey, shape, bins, with_borders=True).settled(found)
     return found if found.across.spread >= least else None
+
+
+def rough_spread(grey: np.ndarray, shape: Shape) -> float:
+    return _blind_search(grey, shape, _BINS).rough().across.spread
 
 
 def _blind_search(

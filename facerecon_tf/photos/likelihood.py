@@ -88,7 +88,7 @@ class Likelihood:
     def _make_span(self, axis: int, start: int, stop: int, is_surrounded: bool) -> Span:
         reach = is_surrounded * (stop - start) // 2
         span = Span.within(slice(start, stop), self._grey.shape[axis], self._bins, reach)
-        return Span(span.length, self._sizes[axis], span.before, span.after)
+        return Span(span.length, self._sizes[axis], span.before, span.after, np.float32)
 
     def _make_axis(
         self, axis: int, start: int, stop: int, along: Filter
@@ -96,11 +96,11 @@ class Likelihood:
         span, seen = self._span(axis, start, stop, along.edge == "photo"), self._seen[axis]
         first = self._inner[axis].start - start + span.before
         whole = span.operator(along, slice(first, first + seen.length), seen.size)
-        solved = Axis(whole[:, span.bins], self._power.mean(axis=1 - axis))
+        solved = Axis(whole[:, span.bins].astype(float), self._power.mean(axis=1 - axis))
         frequency = np.square(np.diff(solved.left, axis=0)).sum(axis=0)
         spreads = np.array([[_JPEG_SPREAD * seen.size / seen.length], [_STREAK_SPREAD]])
         smooth = np.exp(-frequency * spreads**2)
-        return solved, whole.astype(np.float32), smooth
+        return solved, whole, smooth
 
     def _make_surround(self, box: Box) -> np.ndarray:
         down, across = (self._span(i, x.start, x.stop, True) for i, x in enumerate(box.pixels))

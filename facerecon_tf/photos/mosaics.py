@@ -18,6 +18,7 @@ _MIN_STEP_PIXELS = 24  # of each direction, in a mesh
 _MAX_MESHES = 60
 _MIN_BLOCKS = 3  # along each side
 _MIN_STEPPED_SHARE = 0.2  # of the grid's lines
+_RIPPLED_UP_TO = 48  # pixels; JPEG's ripples stay near the steps, so a larger block has fewer
 _MIN_STEP_OVER_RIPPLE = 3
 _FIRST_LOOK = 0.55  # of those three, before the costly search for the outline
 
@@ -132,6 +133,7 @@ def _is_mosaic(grey: np.ndarray, shape: Shape, across: Grid, down: Grid, bar: fl
         steps, ripples = differences[inside & on_grid], differences[inside & ~on_grid]
         if not (steps.size and ripples.size) or np.mean(steps > _MIN_STEP) < least_share:
             return False
-        if steps.mean() < bar * _MIN_STEP_OVER_RIPPLE * ripples.mean():
+        thinning = max(1, min(across.size, down.size) / _RIPPLED_UP_TO)
+        if steps.mean() < bar * _MIN_STEP_OVER_RIPPLE * ripples.mean() * thinning:
             return False
     return True

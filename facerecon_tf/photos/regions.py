@@ -1,8 +1,10 @@
 """Finding what was obfuscated in a photo, and how."""
 
 import dataclasses
+import functools
 import itertools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -14,13 +16,13 @@ from facerecon_tf.photos.blurs import find_blurs, has_content
 from facerecon_tf.photos.box import Box
 from facerecon_tf.photos.deface import deface_operator, nearest_deface_ellipse, with_true_sides
 from facerecon_tf.photos.grids import Grid
-from facerecon_tf.photos.kernels import fit_blur
+from facerecon_tf.photos.kernels import fit_blur, rough_spread
 from facerecon_tf.photos.mosaics import Mosaic, find_mosaics, mosaic_at
 from facerecon_tf.photos.outlines import MIN_SIDE
 from facerecon_tf.photos.sampling import fit_sampling
 from facerecon_tf.photos.seams import Seams
 from facerecon_tf.photos.shapes import Shape
-from facerecon_tf.photos.sides import ends_in_steps, on_nearby_steps
+from facerecon_tf.photos.sides import on_nearby_steps, outlines_a_blur
 from facerecon_tf.workers import single_threaded_blas, worker_pool
 
 _SAME_REGION = 0.4  # the share of the smaller box that two may have in common
@@ -75,8 +77,8 @@ def _all_regions(grey: np.ndarray) -> list[Region]:
     mosaics, blurs = find_outlines(grey, seams)
 
     def fit(shape: Shape) -> list[Region]:
-        is_clear = shape.ellipse or ends_in_steps(shape.box, grey)
-        return _blur_region(grey, seams, shape, may_be_weak=is_clear)
+        is_credible = functools.partial(_is_credible, grey, shape)
+        return _blur_region(grey, seams, shape, is_credible=is_credible)
 
     with worker_pool() as pool:
         fitted = pool.map(fit, blurs)
@@ -86,6 +88,10 @@ def _all_regions(grey: np.ndarray) -> list[Region]:
         return regions
     whole = Shape.of(Box.around(grey))
     return _blur_region(grey, seams, whole, _MIN_WHOLE_SPREAD, _MIN_WHOLE_SPREAD_SHARE)
+
+
+def _is_credible(grey: np.ndarray, shape: Shape, spread: float) -> bool:
+    return shape.ellipse or outlines_a_blur(shape.box, grey, spread)
 
 
 def find_outlines(grey: np.ndarray, seams: Seams) -> tuple[list[Mosaic], list[Shape]]:
@@ -135,6 +141,7 @@ def _regions_with(obfuscation: Obfuscation, grey: np.ndarray) -> list[Region]:
         regions = [
             Region(x.box.within(grey), dataclasses.replace(obfuscation, ellipse=x.ellipse), x)
             for x in blurs
+            if _is_credible(grey, x, rough_spread(grey, x))
         ]
     return regions if 0 < sum(x.box.area for x in regions) < _NEARLY_ALL * grey.size else whole
 
@@ -172,7 +179,7 @@ def _blur_region(
     shape: Shape,
     least: float = _MIN_SPREAD,
     least_share: float = _MIN_SPREAD_SHARE,
-    may_be_weak: bool = True,
+    is_credible: Callable[[float], bool] = lambda spread: True,
 ) -> list[Region]:
     if min(shape.box.within(grey)[2:]) < MIN_SIDE // 2 or not has_content(grey, shape):
         return []
@@ -186,7 +193,7 @@ def _blur_region(
         ):
             rival = None
     least = max(least, least_share * min(box[2:]))
-    obfuscation = fit_blur(grey, shape, least, rival, may_be_weak)
+    obfuscation = fit_blur(grey, shape, least, rival, is_credible)
     if rival and obfuscation is rival[1]:
         return [Region(with_true_sides(grey, ellipse), rival[1], ellipse)]
     return [Region(box, obfuscation, shape)] if obfuscation else []

@@ -17,6 +17,9 @@ _JPEG_BLOCK = 8
 _LEAD_IN = 2 * _JPEG_BLOCK + 1  # lines that show how much the inside bends, block edges included
 _STEP_FROM = 1.6  # times the most that any line further in bends
 _LEAST_BEND = 0.05  # levels
+_WEAK_BELOW, _STRONG_FROM = 0.015, 0.045  # standard deviations, as shares of the longer side
+_CUT_FROM = 2.2  # times what the picture changes by over the blur's reach, on both sides together
+_LEAST_CHANGE = 3  # levels
 
 
 def with_sides_placed(shape: Shape, grey: np.ndarray, seams: Seams) -> Shape:
@@ -51,9 +54,32 @@ def stepped_sides(box: Box, grey: np.ndarray) -> list[bool]:
     return [_to_first_step(box.within(grey), side, grey, 0) == 0 for side in range(4)]
 
 
-def ends_in_steps(box: Box, grey: np.ndarray) -> bool:
-    """On three sides, the photo's border included. A soft part of the scene seldom does."""
-    return bool(np.logical_or(stepped_sides(box, grey), box.sides_on_the_border(grey)).sum() >= 3)
+def outlines_a_blur(box: Box, grey: np.ndarray, spread: float) -> bool:
+    """Rather than a part of the scene that is as soft as `spread`, with straight edges around it.
+
+    The weaker a blur, the more its sides must say. One on the photo's border counts as a step.
+    """
+    share = spread / max(box.within(grey)[2:])
+    if share >= _STRONG_FROM:
+        return True
+    cuts = np.array([_is_a_cut(box.within(grey), side, grey, spread) for side in range(4)])
+    steps = np.logical_or(stepped_sides(box, grey), box.sides_on_the_border(grey))
+    # A wide box passes for a narrow Gaussian at first sight, and then its seams pass for cuts.
+    if share >= _WEAK_BELOW and (steps.all() or not cuts.any()):
+        return True
+    return bool((steps & ~cuts).sum() >= 3)
+
+
+def _is_a_cut(box: Box, side: int, grey: np.ndarray, spread: float) -> bool:
+    """A scene goes on across a blur's seam, and not across the edge of a collage's picture."""
+    band, length, _ = _towards(side, box, grey)
+    if not len(band) or band.shape[1] < length + 3:
+        return False
+    reach = int(2 * spread) + 2
+    lines = length + np.array([-2 - reach, -2, 1, 1 + reach])
+    smooth = cv2.blur(band[:, lines.clip(0, band.shape[1] - 1)].astype(np.float32), (1, reach))
+    inside, across, outside = np.abs(np.diff(smooth)).T
+    return bool(np.median(across) > _CUT_FROM * (inside.mean() + outside.mean() + _LEAST_CHANGE))
 
 
 def _towards(side: int, box: Box, image: np.ndarray) -> tuple[np.ndarray, int, int]:

@@ -8,10 +8,11 @@ from facerecon_tf.images import read_picture
 from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.photos.box import Box
 from facerecon_tf.photos.editing import obfuscate_region
-from facerecon_tf.photos.kernels import fit_blur
+from facerecon_tf.photos.kernels import fit_blur, rough_spread
 from facerecon_tf.photos.regions import Region, find_regions
 from facerecon_tf.photos.sampling import fit_sampling
 from facerecon_tf.photos.shapes import Shape
+from facerecon_tf.photos.sides import outlines_a_blur
 
 FACE = Box(66, 52, 121, 130)
 
@@ -94,3 +95,19 @@ def test_a_resized_mosaic_that_the_border_cuts(photos):
     )
     [region] = find_regions(photo[:, :359].copy())
     assert region.obfuscation.across.sample == "centre"
+
+
+@pytest.mark.parametrize("is_told", [False, True])
+def test_the_soft_parts_of_a_collage_are_no_redactions(lfw_faces, is_told):
+    """The edges of these pictures frame a soft portrait, and a backdrop that is out of focus."""
+    starts = (8711, 8727, 8743)
+    rows = [[read_picture(x).rgb for x in lfw_faces.paths[i : i + 8]] for i in starts]
+    collage = redact(np.vstack([np.hstack(row) for row in rows]), "blur:6")
+    told = Obfuscation.parse("blur:6") if is_told else None
+    assert [x.box for x in find_regions(as_jpeg(collage, 90), obfuscation=told)] == [FACE]
+
+
+def test_a_wide_box_blur_is_not_taken_for_a_picture_in_a_collage(lfw_photos):
+    for photo in lfw_photos:
+        grey = as_jpeg(redact(photo.copy(), "box:60"), 90)[..., 1].copy()
+        assert outlines_a_blur(FACE, grey, rough_spread(grey, Shape.of(FACE)))
