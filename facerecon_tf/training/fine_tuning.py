@@ -1,7 +1,5 @@
 """Starting a new run from a trained network's weights."""
 
-import hashlib
-
 import keras
 
 from facerecon_tf.archives import read_archive
@@ -9,6 +7,7 @@ from facerecon_tf.errors import UsageError
 from facerecon_tf.experiments import COMPACT, Experiment
 from facerecon_tf.networks.names import weights_path
 from facerecon_tf.networks.weights import assign_all, named_weights, stored_experiment
+from facerecon_tf.vgg import weights_digest
 
 
 def adopt_weights(network: keras.Model, experiment: Experiment, model: str) -> str:
@@ -24,4 +23,4 @@ def adopt_weights(network: keras.Model, experiment: Experiment, model: str) -> s
         if (value := vars(source).get(setting)) != vars(experiment).get(setting):
             raise UsageError(f"{model} holds a network of another size: add --{setting} {value}")
     assign_all(named_weights(network), arrays, path)
-    return hashlib.sha256(b"".join(w.tobytes() for w in network.get_weights())).hexdigest()
+    return weights_digest(network)
