@@ -14,6 +14,9 @@ def start_tensorflow() -> None:
     """Imports TensorFlow without its start-up messages, some of which ignore the log level."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    if platform.machine() in ("x86_64", "AMD64"):
+        # TensorFlow leaves oneDNN off without AVX-512, though its kernels are faster there too.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     with silenced_stderr():
         import tensorflow as tf
 
