@@ -13,6 +13,7 @@ from facerecon_tf.photos.box import Box
 from facerecon_tf.photos.ellipses import refitted
 from facerecon_tf.photos.likelihood import Likelihood
 from facerecon_tf.photos.shapes import Shape
+from facerecon_tf.photos.sides import WEAK_BELOW, outlines_a_blur
 
 # Each kind with the edges that tools give it.
 _FAMILIES = [
@@ -23,7 +24,6 @@ _BOX_EDGES = (None, "clamp", "photo")
 _BOX_SCAN_STEP = 0.06
 _WIDEST = 0.3  # a filter's standard deviation, as a share of the region
 _BINS, _BINS_IF_WEAK = 40, 96
-_WEAK_BELOW = 0.6  # bins of standard deviation
 # Differences of log-likelihood.
 _SIMPLER_BY = 8
 _RIVAL_MARGIN = 30
@@ -36,11 +36,11 @@ def fit_blur(
     shape: Shape,
     least: float,
     rival: tuple[Box, Obfuscation] | None = None,
-    is_credible: Callable[[float], bool] = lambda spread: True,
+    may_be_scenery: bool = False,
 ) -> Obfuscation | None:
     """The likeliest blur of the shape's box, or the `rival`'s if that is about as likely.
 
-    None if its standard deviation is under `least`, or if a rough one is not credible.
+    None if its standard deviation is under `least`, or if it turns out to be scenery.
     """
     longest, bins = max(shape.box.within(grey)[2:]), _BINS
     search = _blind_search(grey, shape, bins)
@@ -49,10 +49,9 @@ def fit_blur(
         lead = search.likelihood(*rival) + _RIVAL_MARGIN
         if lead > search.score(rough) + _BEYOND_TUNING or lead > search.score(search.best(rough)):
             return rival[1]
-    if not is_credible(rough.across.spread):
+    if may_be_scenery and not outlines_a_blur(shape, grey, rough.across.spread):
         return None
-    is_weak = rough.across.spread * _BINS / longest < _WEAK_BELOW
-    if is_weak and longest > 2.5 * _BINS:
+    if rough.across.spread / longest < WEAK_BELOW and longest > 2.5 * _BINS:
         bins = min(_BINS_IF_WEAK, longest // 2)
         search = _blind_search(grey, shape, bins)
         rough = search.rough()

@@ -1,10 +1,8 @@
 """Finding what was obfuscated in a photo, and how."""
 
 import dataclasses
-import functools
 import itertools
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -75,23 +73,14 @@ def _all_regions(grey: np.ndarray) -> list[Region]:
         return []
     seams = Seams(grey)
     mosaics, blurs = find_outlines(grey, seams)
-
-    def fit(shape: Shape) -> list[Region]:
-        is_credible = functools.partial(_is_credible, grey, shape)
-        return _blur_region(grey, seams, shape, is_credible=is_credible)
-
     with worker_pool() as pool:
-        fitted = pool.map(fit, blurs)
+        fitted = pool.map(lambda x: _blur_region(grey, seams, x, may_be_scenery=True), blurs)
         regions = [mosaic_region(grey, mosaic, mosaic.shape) for mosaic in mosaics]
         regions += itertools.chain.from_iterable(fitted)
     if regions or not _is_faint(seams.curvature):
         return regions
     whole = Shape.of(Box.around(grey))
     return _blur_region(grey, seams, whole, _MIN_WHOLE_SPREAD, _MIN_WHOLE_SPREAD_SHARE)
-
-
-def _is_credible(grey: np.ndarray, shape: Shape, spread: float) -> bool:
-    return shape.ellipse or outlines_a_blur(shape.box, grey, spread)
 
 
 def find_outlines(grey: np.ndarray, seams: Seams) -> tuple[list[Mosaic], list[Shape]]:
@@ -141,7 +130,7 @@ def _regions_with(obfuscation: Obfuscation, grey: np.ndarray) -> list[Region]:
         regions = [
             Region(x.box.within(grey), dataclasses.replace(obfuscation, ellipse=x.ellipse), x)
             for x in blurs
-            if _is_credible(grey, x, rough_spread(grey, x))
+            if outlines_a_blur(x, grey, rough_spread(grey, x))
         ]
     return regions if 0 < sum(x.box.area for x in regions) < _NEARLY_ALL * grey.size else whole
 
@@ -179,7 +168,7 @@ def _blur_region(
     shape: Shape,
     least: float = _MIN_SPREAD,
     least_share: float = _MIN_SPREAD_SHARE,
-    is_credible: Callable[[float], bool] = lambda spread: True,
+    may_be_scenery: bool = False,
 ) -> list[Region]:
     if min(shape.box.within(grey)[2:]) < MIN_SIDE // 2 or not has_content(grey, shape):
         return []
@@ -193,7 +182,7 @@ def _blur_region(
         ):
             rival = None
     least = max(least, least_share * min(box[2:]))
-    obfuscation = fit_blur(grey, shape, least, rival, is_credible)
+    obfuscation = fit_blur(grey, shape, least, rival, may_be_scenery)
     if rival and obfuscation is rival[1]:
         return [Region(with_true_sides(grey, ellipse), rival[1], ellipse)]
     return [Region(box, obfuscation, shape)] if obfuscation else []

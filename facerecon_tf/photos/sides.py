@@ -17,7 +17,7 @@ _JPEG_BLOCK = 8
 _LEAD_IN = 2 * _JPEG_BLOCK + 1  # lines that show how much the inside bends, block edges included
 _STEP_FROM = 1.6  # times the most that any line further in bends
 _LEAST_BEND = 0.05  # levels
-_WEAK_BELOW, _STRONG_FROM = 0.015, 0.045  # standard deviations, as shares of the longer side
+WEAK_BELOW, _STRONG_FROM = 0.015, 0.045  # standard deviations, as shares of the longer side
 _CUT_FROM = 2.2  # times what the picture changes by over the blur's reach, on both sides together
 _LEAST_CHANGE = 3  # levels
 
@@ -54,20 +54,22 @@ def stepped_sides(box: Box, grey: np.ndarray) -> list[bool]:
     return [_to_first_step(box.within(grey), side, grey, 0) == 0 for side in range(4)]
 
 
-def outlines_a_blur(box: Box, grey: np.ndarray, spread: float) -> bool:
+def outlines_a_blur(shape: Shape, grey: np.ndarray, spread: float) -> bool:
     """Rather than a part of the scene that is as soft as `spread`, with straight edges around it.
 
     The weaker a blur, the more its sides must say. One on the photo's border counts as a step.
     """
+    box = shape.box
     share = spread / max(box.within(grey)[2:])
-    if share >= _STRONG_FROM:
+    if shape.ellipse or share >= _STRONG_FROM:
         return True
+    is_weak = share < WEAK_BELOW
     cuts = np.array([_is_a_cut(box.within(grey), side, grey, spread) for side in range(4)])
+    if not (is_weak or cuts.any()):
+        return True
     steps = np.logical_or(stepped_sides(box, grey), box.sides_on_the_border(grey))
     # A wide box passes for a narrow Gaussian at first sight, and then its seams pass for cuts.
-    if share >= _WEAK_BELOW and (steps.all() or not cuts.any()):
-        return True
-    return bool((steps & ~cuts).sum() >= 3)
+    return bool((steps & ~cuts).sum() >= 3 or (steps.all() and not is_weak))
 
 
 def _is_a_cut(box: Box, side: int, grey: np.ndarray, spread: float) -> bool:

@@ -110,4 +110,4 @@ def test_the_soft_parts_of_a_collage_are_no_redactions(lfw_faces, is_told):
 def test_a_wide_box_blur_is_not_taken_for_a_picture_in_a_collage(lfw_photos):
     for photo in lfw_photos:
         grey = as_jpeg(redact(photo.copy(), "box:60"), 90)[..., 1].copy()
-        assert outlines_a_blur(FACE, grey, rough_spread(grey, Shape.of(FACE)))
+        assert outlines_a_blur(Shape.of(FACE), grey, rough_spread(grey, Shape.of(FACE)))
