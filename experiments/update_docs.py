@@ -16,7 +16,7 @@ TABLES = {
     table.__name__: table
     for table in (
         tables.headline, tables.compact_headline, tables.reproduction, claims, tables.splits,
-        tables.recognition, tables.compact,
+        tables.recognition, tables.compact, tables.machines,
     )
 }  # fmt: skip
 

@@ -11,6 +11,7 @@ from facerecon_tf import lfw, locations, obfuscate, reconstruct
 from facerecon_tf.evaluation.report.claims import claims
 from facerecon_tf.evaluation.report.examples import portrait_examples
 from facerecon_tf.evaluation.report.sources import Results
+from facerecon_tf.evaluation.report.tables import machines
 from facerecon_tf.experiments import paper_experiments
 from facerecon_tf.faces import load_faces
 from facerecon_tf.records import read_record, write_record
@@ -80,6 +81,22 @@ def test_a_damaged_or_doubled_record_is_named(tmp_path, refusal):
     for name in "a", "b":
         write_record(tmp_path / name / locations.RECORD, Results.read().records[NAME])
     assert f"both runs of {NAME}" in refusal(1, "report", "--runs", tmp_path)
+
+
+def test_a_run_that_moved_is_listed_under_each_machine():
+    def run(*stages):
+        keys = "first_step", "hardware", "precision"
+        return {"steps": 2000, "stages": [dict(zip(keys, x, strict=True)) for x in stages]}
+
+    records = {
+        "resumed": run((1, "old", "float32"), (9, "old", "float32")),
+        "moved": run((1, "old", "float32"), (9, "old", "float32"), (1001, "new", "mixed_bfloat16")),
+        "linear": {},
+    }
+    assert machines(Results(records, {}, [])).splitlines()[2:] == [
+        "| old | float32 | `resumed`, `moved` (steps 1 to 1,000) |",
+        "| new | bfloat16 | `moved` (steps 1,001 to 2,000) |",
+    ]
 
 
 @pytest.mark.parametrize(("sign", "verdict"), [(1, "yes"), (-1, "no")])

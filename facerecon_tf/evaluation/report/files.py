@@ -18,6 +18,7 @@ _SECTIONS = {
     "All splits": tables.splits,
     "Recognition and artefacts": tables.recognition,
     "The compact model": tables.compact,
+    "Hardware": tables.machines,
 }
 
 

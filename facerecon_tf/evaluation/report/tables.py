@@ -1,5 +1,6 @@
 """The report's tables, in Markdown."""
 
+import itertools
 from collections.abc import Iterable
 
 from facerecon_tf.evaluation.report.sources import Record, Results
@@ -98,6 +99,22 @@ def recognition(results: Results) -> str:
             rows.append(row(f"`{name}`", matches, *artefacts(records[name], "output")))
     header = "", "matched at 1% false matches", "at 0.1%", "perceptual loss", "checkerboard"
     return markdown(header, rows)
+
+
+def machines(results: Results) -> str:
+    runs: dict[tuple[str, str], list[str]] = {}
+    for name, record in results.records.items():
+        stretches = [next(x) for _, x in itertools.groupby(record.get("stages", ()), _machine)]
+        ends = [*(stage["first_step"] - 1 for stage in stretches[1:]), record.get("steps")]
+        for stage, end in zip(stretches, ends, strict=False):
+            steps = f" (steps {stage['first_step']:,} to {end:,})" if len(stretches) > 1 else ""
+            runs.setdefault(_machine(stage), []).append(f"`{name}`{steps}")
+    rows = [[*machine, ", ".join(names)] for machine, names in runs.items()]
+    return markdown(["trained on", "in", "runs"], rows)
+
+
+def _machine(stage: Record) -> tuple[str, str]:
+    return stage["hardware"], stage["precision"].removeprefix("mixed_")
 
 
 def compact_headline(results: Results) -> str:
