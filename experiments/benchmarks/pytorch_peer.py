@@ -1,4 +1,4 @@
-"""The paper's model in PyTorch at its fastest eager settings: bfloat16, channels last."""
+"""The paper's model in PyTorch at its fastest eager settings: channels last, and fused Adam."""
 
 from collections.abc import Callable
 
@@ -37,7 +37,9 @@ def _vgg() -> nn.Module:
     return nn.Sequential(*layers).requires_grad_(False)
 
 
-def pytorch_jobs(truth: np.ndarray, hidden: np.ndarray) -> dict[str, Callable[[], object]]:
+def pytorch_jobs(
+    truth: np.ndarray, hidden: np.ndarray, in_bfloat16: bool
+) -> dict[str, Callable[[], object]]:
     device = "cuda" if torch.cuda.is_available() else "cpu"
     network, vgg = _network(), _vgg()
     nn.ModuleList([network, vgg]).to(device, memory_format=torch.channels_last)  # type: ignore
@@ -51,7 +53,7 @@ def pytorch_jobs(truth: np.ndarray, hidden: np.ndarray) -> dict[str, Callable[[]
 
     def train() -> float:
         network.train()
-        with torch.autocast(device, torch.bfloat16):
+        with torch.autocast(device, torch.bfloat16, in_bfloat16):
             output = forward()
             loss = nn.functional.mse_loss(output, target)
             loss = loss + nn.functional.mse_loss(vgg(output - 128), vgg(target - 128))
@@ -62,7 +64,7 @@ def pytorch_jobs(truth: np.ndarray, hidden: np.ndarray) -> dict[str, Callable[[]
 
     def infer() -> torch.Tensor:
         network.eval()
-        with torch.no_grad(), torch.autocast(device, torch.bfloat16):
+        with torch.no_grad(), torch.autocast(device, torch.bfloat16, in_bfloat16):
             return forward().cpu()
 
     return {"train": train, "infer": infer}

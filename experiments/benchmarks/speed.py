@@ -1,4 +1,4 @@
-"""Times the combined-loss step and inference beside plain float32 Keras and PyTorch bfloat16.
+"""Times the combined-loss step and inference beside plain float32 Keras and PyTorch.
 
 Each contender has a process of its own, so that its memory can be read and the frameworks'
 thread pools do not meet. They take turns, so that a busy moment slows all of them alike.
@@ -26,7 +26,7 @@ from facerecon_tf.portraits import portrait_crops
 VGG_WEIGHTS = flags.DEFINE_string("vgg_weights", None, "Keras's VGG16 .h5 file")
 ROUNDS = flags.DEFINE_integer("rounds", 12, "turns that each contender gets", lower_bound=1)
 
-OURS, PLAIN, PYTORCH = "facerecon-tf", "plain Keras, float32", "PyTorch, bfloat16"
+OURS, PLAIN, PYTORCH = "facerecon-tf", "plain Keras, float32", "PyTorch"
 CALLS_PER_TURN = 3
 EXPERIMENT = find_experiment("pixelate8_combined")
 
@@ -34,14 +34,14 @@ Jobs = dict[str, Callable[[], object]]
 
 
 @functools.cache
-def _jobs(contender: str, vgg_weights: str | None) -> Jobs:
+def _jobs(contender: str, policy: str, vgg_weights: str | None) -> Jobs:
     portraits = list(portrait_crops().values())
     truth = np.stack([np.roll(portraits[i % 2], i, 1) for i in range(EXPERIMENT.batch_size)])
     hidden = Obfuscation.parse(EXPERIMENT.obfuscation).apply(truth)
     if contender == PYTORCH:
         from experiments.benchmarks.pytorch_peer import pytorch_jobs
 
-        return pytorch_jobs(truth, hidden)
+        return pytorch_jobs(truth, hidden, in_bfloat16=policy != "float32")
 
     start_tensorflow()
     from experiments.benchmarks.plain_keras import plain_keras_jobs
@@ -55,7 +55,6 @@ def _jobs(contender: str, vgg_weights: str | None) -> Jobs:
         return plain_keras_jobs(truth, hidden, vgg_features(vgg_weights))
 
     # Only our step also pays for reading its batch and obfuscating it.
-    policy = dtype_policy()
     network = paper_network(truth.mean(axis=0), policy=policy)
     step = Trainer(network, vgg_features(vgg_weights, policy=policy), EXPERIMENT).compiled_step()
     batches = iter(training_batches(truth, len(truth), 0, 0, EXPERIMENT.steps))
@@ -63,8 +62,8 @@ def _jobs(contender: str, vgg_weights: str | None) -> Jobs:
     return {"train": lambda: float(step(next(batches))["loss"]), "infer": lambda: infer(hidden)}
 
 
-def _take_turn(contender: str, vgg_weights: str | None, job: str) -> list[float]:
-    call = _jobs(contender, vgg_weights)[job]
+def _take_turn(contender: str, policy: str, vgg_weights: str | None, job: str) -> list[float]:
+    call = _jobs(contender, policy, vgg_weights)[job]
     seconds = []
     for _ in range(CALLS_PER_TURN):
         start = time.perf_counter()
@@ -80,7 +79,8 @@ def _peak_gigabytes() -> float:
 
 
 def main(_: list[str]) -> None:
-    spawn = multiprocessing.get_context("spawn")
+    start_tensorflow()
+    policy, spawn = dtype_policy(), multiprocessing.get_context("spawn")
     with ExitStack() as stack:
         workers = {
             name: stack.enter_context(ProcessPoolExecutor(1, spawn))
@@ -91,7 +91,8 @@ def main(_: list[str]) -> None:
         }
         for turn in range(ROUNDS.value + 1):
             for (name, job), timings in seconds.items():
-                measured = workers[name].submit(_take_turn, name, VGG_WEIGHTS.value, job).result()
+                arguments = name, policy, VGG_WEIGHTS.value, job
+                measured = workers[name].submit(_take_turn, *arguments).result()
                 if turn:  # the first one traces the graphs
                     timings += measured
         memory = {name: worker.submit(_peak_gigabytes).result() for name, worker in workers.items()}
@@ -105,8 +106,7 @@ def main(_: list[str]) -> None:
             f"{1000 * batch / EXPERIMENT.batch_size:.1f}", f"{batch / median[OURS, 'infer']:.2f}",
             f"{memory[name]:.1f}",
         ])  # fmt: skip
-    start_tensorflow()
-    print(f"{describe_hardware()}; ours in {dtype_policy()}")
+    print(f"{describe_hardware()}; ours and PyTorch in {policy}")
     print_table(rows)
 
 
