@@ -14,8 +14,8 @@ def start_tensorflow() -> None:
     """Imports TensorFlow without its start-up messages, some of which ignore the log level."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    if platform.machine() in ("x86_64", "AMD64"):
-        # TensorFlow leaves oneDNN off without AVX-512, though its kernels are faster there too.
+    if "avx2" in _cpu_flags():
+        # TensorFlow uses oneDNN on the newest processors only, though it is faster on these too.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     with silenced_stderr():
         import tensorflow as tf
@@ -65,7 +65,11 @@ def _has_bfloat16() -> bool:
         return all(gpu.get("compute_capability", (0, 0)) >= (8, 0) for gpu in gpus)
     # Without oneDNN, TensorFlow emulates bfloat16, far more slowly than float32.
     onednn = os.environ.get("TF_ENABLE_ONEDNN_OPTS", "1").lower() not in ("0", "false")
-    return onednn and "avx512_bf16" in _cpu_info().get("flags", "").split()
+    return onednn and "avx512_bf16" in _cpu_flags()
+
+
+def _cpu_flags() -> list[str]:
+    return _cpu_info().get("flags", "").split()
 
 
 @functools.cache

@@ -15,6 +15,7 @@ from facerecon_tf.experiments import PAPER_OBFUSCATIONS
 from facerecon_tf.faces import Faces, Split
 from facerecon_tf.losses import perceptual_loss, pixel_loss
 from facerecon_tf.metrics import checkerboard_strength, image_scores, psnr
+from facerecon_tf.networks.lone_faces import with_company
 from facerecon_tf.networks.models import Model
 from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.picture_cache import Pictures
@@ -66,7 +67,7 @@ def _face_by_face(
     with progress("measuring losses", len(crops)) as bar:
         for truth, hidden, output in reconstructions(model, obfuscation, crops):
             trio = np.array([output, hidden, truth], np.float32)
-            pixel_pair, perceptual_pair = losses(trio[2:], trio[:2])
+            pixel_pair, perceptual_pair = losses(with_company(trio[2:]), trio[:2])
             pixel.append(pixel_pair.numpy())
             perceptual.append(perceptual_pair.numpy())
             checkerboard.append([checkerboard_strength(face) for face in trio])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
@@ -22,13 +23,10 @@ from facerecon_tf.tensors import Tensor
 
 
 class Reconstruction(tf.Module):
-    """`network`'s variables are those that `estimate`, from and to float32 pixels, reads."""
+    """Of an `estimate` from and to float32 pixels."""
 
-    def __init__(
-        self, estimate: Callable[[Tensor], Tensor], network: keras.Model | None = None
-    ) -> None:
+    def __init__(self, estimate: Callable[[Tensor], Tensor]) -> None:
         super().__init__()
-        self.weights = [weight.value for weight in network.weights] if network else []
         signature = [tf.TensorSpec((None, *FACE_SHAPE), tf.uint8, name="hidden")]
         self.__call__ = tf.function(  # type: ignore[method-assign]
             lambda hidden: as_pixels(estimate, hidden), signature, autograph=False
@@ -40,21 +38,29 @@ class Reconstruction(tf.Module):
 
 def reconstruction(name: str, weights: Path | None, asked: Obfuscation | None) -> Reconstruction:
     """Of the linear estimate if there are no `weights`. In float32, which every runtime has."""
-    network, estimator = None, LinearEstimator(FacePrior.shipped())
+    estimator = LinearEstimator(FacePrior.shipped())
     if weights:
         network, experiment = load_network(weights, "float32")
         if experiment.name != COMPACT:
             own = Obfuscation.parse(experiment.obfuscation)
             require_fit(name, own, asked or own, FACE_SIZE, FACE_SIZE)
-            return Reconstruction(network, network)
-        estimator = CompactEstimator(FacePrior.shipped(), _on_tensors(network))
+            return Reconstruction(_frozen(network))
+        estimator = CompactEstimator(FacePrior.shipped(), _frozen(network))
     if asked is None:
         raise obfuscation_needed(name)
-    return Reconstruction(_face_by_face(estimator, asked), network)
+    return Reconstruction(_face_by_face(estimator, asked))
 
 
-def _on_tensors(network: keras.Model) -> Callable[[dict[str, Tensor]], Tensor]:
-    return lambda inputs: network({key: ops.convert_to_tensor(x) for key, x in inputs.items()})
+def _frozen(network: keras.Model) -> Callable[[Any], Tensor]:
+    """With constants for weights, which are as fast for one face as for many: see `lone_faces`."""
+    groups = network.trainable_variables, network.non_trainable_variables
+    weights = [[variable.numpy() for variable in group] for group in groups]
+
+    def call(inputs: Any) -> Tensor:
+        tensors = keras.tree.map_structure(ops.convert_to_tensor, [*weights, inputs])
+        return network.stateless_call(*tensors)[0]
+
+    return call
 
 
 def _face_by_face(

@@ -11,6 +11,8 @@ from facerecon_tf.errors import FaceReconError, file_failure
 from facerecon_tf.evaluation.scores import reconstructions
 from facerecon_tf.faces import Split
 from facerecon_tf.metrics import image_scores
+from facerecon_tf.networks.inference import BATCH_SIZE
+from facerecon_tf.networks.lone_faces import with_company
 from facerecon_tf.networks.models import network_as_model
 from facerecon_tf.training.history import LOSS_INTERVAL, History
 from facerecon_tf.training.trainer import Trainer
@@ -57,10 +59,11 @@ class Monitor:
         faces = list(reconstructions(self._model, self._obfuscation, self._sample))
         sheet = np.hstack([np.vstack(trio) for trio in faces[:_PICTURES]])
         tf.summary.image("validation/truth_input_output", sheet[None])
-        rows = [
-            {**image_scores(truth, output), **self._losses(truth[None], output[None])}
-            for truth, _, output in faces
-        ]
+        rows = []
+        for start in range(0, len(faces), BATCH_SIZE):
+            truth, _, output = map(np.stack, zip(*faces[start : start + BATCH_SIZE], strict=True))
+            losses = self._losses(*with_company((truth, output)))
+            rows += [scores | losses for scores in map(image_scores, truth, output)]
         means = {name: float(np.mean([float(row[name]) for row in rows])) for name in rows[0]}
         self._write_scalars("validation", means)
         return means

@@ -9,6 +9,7 @@ from keras import ops
 from facerecon_tf.experiments import Experiment
 from facerecon_tf.faces import Faces
 from facerecon_tf.losses import perceptual_loss, pixel_loss
+from facerecon_tf.networks.lone_faces import needs_company
 from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.tensors import Tensor, obfuscate_tensor
 from facerecon_tf.training.adam import FusedAdam
@@ -32,6 +33,8 @@ class Trainer(keras.Model):
         self.obfuscation = Obfuscation.parse(experiment.scored_on)
         self.compile(self._make_optimizer(), jit_compile=False)
         self.optimizer.build(network.trainable_weights)
+        faces_each = experiment.batch_size // self.distribute_strategy.num_replicas_in_sync
+        self._doubles_batches = faces_each == 1 and needs_company(network)
 
     def call(self, batch: Tensor, training: bool = False) -> Tensor:
         hidden = obfuscate_tensor(ops.cast(batch, "float32"), self.obfuscation)
@@ -42,6 +45,8 @@ class Trainer(keras.Model):
 
     def train_step(self, batch: Tensor) -> Losses:
         """Takes one replica's part of a batch, and returns the losses of the whole."""
+        if self._doubles_batches:  # on every replica, so that each face still counts alike
+            batch = keras.tree.map_structure(lambda x: ops.concatenate([x, x]), batch)
         weights, truth = self.network.trainable_weights, self.truth_in(batch)
         count = ops.cast(ops.shape(truth)[0], "float32")
         share = count / _summed_over_replicas(count)  # gradients are summed too
