@@ -19,7 +19,7 @@ from absl import app, flags
 
 from facerecon_tf.cli.tables import print_table
 from facerecon_tf.experiments import find_experiment
-from facerecon_tf.hardware import describe_hardware, dtype_policy, start_tensorflow
+from facerecon_tf.hardware import describe_hardware, dtype_policy, prefer_onednn, start_tensorflow
 from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.portraits import portrait_crops
 
@@ -31,6 +31,12 @@ CALLS_PER_TURN = 3
 EXPERIMENT = find_experiment("pixelate8_combined")
 
 Jobs = dict[str, Callable[[], object]]
+
+
+def _start_as_training_does() -> tuple[str, str]:
+    prefer_onednn()
+    start_tensorflow()
+    return dtype_policy(), describe_hardware()
 
 
 @functools.cache
@@ -79,13 +85,14 @@ def _peak_gigabytes() -> float:
 
 
 def main(_: list[str]) -> None:
-    start_tensorflow()
-    policy, spawn = dtype_policy(), multiprocessing.get_context("spawn")
+    spawn = multiprocessing.get_context("spawn")
     with ExitStack() as stack:
         workers = {
             name: stack.enter_context(ProcessPoolExecutor(1, spawn))
             for name in (OURS, PLAIN, PYTORCH)
         }
+        # Not in this process, whose peak memory its workers would inherit.
+        policy, hardware = workers[OURS].submit(_start_as_training_does).result()
         seconds: dict[tuple[str, str], list[float]] = {
             (name, job): [] for job in ("train", "infer") for name in workers
         }
@@ -106,7 +113,7 @@ def main(_: list[str]) -> None:
             f"{1000 * batch / EXPERIMENT.batch_size:.1f}", f"{batch / median[OURS, 'infer']:.2f}",
             f"{memory[name]:.1f}",
         ])  # fmt: skip
-    print(f"{describe_hardware()}; ours and PyTorch in {policy}")
+    print(f"{hardware}; ours and PyTorch in {policy}")
     print_table(rows)
 
 
