@@ -76,10 +76,12 @@ def test_shows_a_users_own_run_on_their_faces(tmp_path, crops_dir, facerecon, re
 
 
 def test_a_damaged_or_doubled_record_is_named(tmp_path, refusal):
-    write_record(tmp_path / "a" / locations.RECORD, {})
-    assert "damaged" in refusal(1, "report", "--runs", tmp_path / "a")
+    whole = Results.read().records[NAME]
+    for record in {}, whole | {"stages": None}, whole | {"stages": [{"first_step": 1}]}:
+        write_record(tmp_path / "a" / locations.RECORD, record)
+        assert "damaged" in refusal(1, "report", "--runs", tmp_path / "a")
     for name in "a", "b":
-        write_record(tmp_path / name / locations.RECORD, Results.read().records[NAME])
+        write_record(tmp_path / name / locations.RECORD, whole)
     assert f"both runs of {NAME}" in refusal(1, "report", "--runs", tmp_path)
 
 
@@ -93,9 +95,10 @@ def test_a_run_that_moved_is_listed_under_each_machine():
         "moved": run((1, "old", "float32"), (9, "old", "float32"), (1001, "new", "mixed_bfloat16")),
         "linear": {},
     }
+    records["moved"]["stages"][-1]["replicas"] = 4
     assert machines(Results(records, {}, [])).splitlines()[2:] == [
         "| old | float32 | `resumed`, `moved` (steps 1 to 1,000) |",
-        "| new | bfloat16 | `moved` (steps 1,001 to 2,000) |",
+        "| new; 4 replicas | bfloat16 | `moved` (steps 1,001 to 2,000) |",
     ]
 
 

@@ -114,7 +114,9 @@ def machines(results: Results) -> str:
 
 
 def _machine(stage: Record) -> tuple[str, str]:
-    return stage["hardware"], stage["precision"].removeprefix("mixed_")
+    replicas = stage.get("replicas", 1)
+    hardware = stage["hardware"] + f"; {replicas} replicas" * (replicas > 1)
+    return hardware, stage["precision"].removeprefix("mixed_")
 
 
 def compact_headline(results: Results) -> str:
