@@ -8,19 +8,33 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+_ONEDNN_SWITCH = "TF_ENABLE_ONEDNN_OPTS"
+
 
 @functools.cache
 def start_tensorflow() -> None:
     """Imports TensorFlow without its start-up messages, some of which ignore the log level."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    if "avx2" in _cpu_flags():
-        # TensorFlow uses oneDNN on the newest processors only, though it is faster on these too.
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     with silenced_stderr():
         import tensorflow as tf
 
         tf.config.list_physical_devices()
+
+
+def prefer_onednn() -> None:
+    """For large batches, before TensorFlow starts. It would use oneDNN on new processors only.
+
+    This holds for the whole process, so the Python functions leave it to their caller.
+    """
+    if "avx2" in _cpu_flags():
+        os.environ.setdefault(_ONEDNN_SWITCH, "1")
+
+
+def may_use_onednn_without_avx512() -> bool:
+    flags = _cpu_flags()
+    is_on = _onednn_is_on(by_default="avx_vnni" in flags or not flags)  # only Linux lists them
+    return is_on and "avx512f" not in flags and not gpu_details()
 
 
 @contextmanager
@@ -64,8 +78,11 @@ def _has_bfloat16() -> bool:
     if gpus := gpu_details():
         return all(gpu.get("compute_capability", (0, 0)) >= (8, 0) for gpu in gpus)
     # Without oneDNN, TensorFlow emulates bfloat16, far more slowly than float32.
-    onednn = os.environ.get("TF_ENABLE_ONEDNN_OPTS", "1").lower() not in ("0", "false")
-    return onednn and "avx512_bf16" in _cpu_flags()
+    return _onednn_is_on(by_default=True) and "avx512_bf16" in _cpu_flags()
+
+
+def _onednn_is_on(by_default: bool) -> bool:
+    return os.environ.get(_ONEDNN_SWITCH, str(by_default)).lower() not in ("0", "false")
 
 
 def _cpu_flags() -> list[str]:

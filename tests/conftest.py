@@ -7,6 +7,7 @@ from PIL import Image
 
 from facerecon_tf import hardware
 
+hardware.prefer_onednn()  # as training does
 hardware.start_tensorflow()
 
 from facerecon_tf import faces, lfw, locations, vgg  # noqa: E402

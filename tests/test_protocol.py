@@ -7,6 +7,7 @@ from facerecon_tf import lfw, obfuscate, vgg
 from facerecon_tf.evaluation.scores import evaluate
 from facerecon_tf.faces import read_crop
 from facerecon_tf.losses import perceptual_loss, pixel_loss
+from facerecon_tf.networks.lone_faces import with_company
 from facerecon_tf.networks.models import Model
 from facerecon_tf.obfuscation import Obfuscation
 
@@ -44,7 +45,7 @@ def test_scores_of_the_obfuscated_inputs(lfw_faces, obfuscation, psnr, ssim, ssi
 
 
 def test_losses_of_one_face(lfw_dir, vgg_weights):
-    crop = read_crop(lfw_dir / "Aaron_Eckhart" / "Aaron_Eckhart_0001.jpg")[None]
+    crop = with_company(read_crop(lfw_dir / "Aaron_Eckhart" / "Aaron_Eckhart_0001.jpg")[None])
     truth, hidden = np.float32(crop), np.float32(obfuscate(crop, "pixelate:8"))
     features = vgg.vgg_features(vgg_weights)
     assert features.output_shape == (None, 56, 56, 128)

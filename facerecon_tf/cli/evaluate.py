@@ -6,6 +6,7 @@ from absl import flags
 
 from facerecon_tf.cli import shared_flags
 from facerecon_tf.cli.tables import print_recognition, print_scores
+from facerecon_tf.hardware import prefer_onednn
 from facerecon_tf.networks.names import obfuscation_needed, weights_path
 from facerecon_tf.obfuscation import Obfuscation
 
@@ -29,6 +30,7 @@ def run(values: flags.FlagValues) -> None:
     shared_flags.require_obfuscation_for(values.model, asked_for)
     weights_path(values.model)
 
+    prefer_onednn()
     from facerecon_tf.evaluation.recognition import recognition
     from facerecon_tf.evaluation.scores import evaluate
     from facerecon_tf.faces import load_faces

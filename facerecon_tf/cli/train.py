@@ -17,7 +17,7 @@ from facerecon_tf.experiments import (
     find_experiment,
     published_scores,
 )
-from facerecon_tf.hardware import start_tensorflow
+from facerecon_tf.hardware import prefer_onednn, start_tensorflow
 
 USAGE = "--experiment NAME [flags]"
 
@@ -71,6 +71,7 @@ def run(values: flags.FlagValues) -> None:
     overrides = {name: values[name].value for name in ("obfuscation", *_NUMBERS, *_CHOICES)}
     experiment = find_experiment(values.experiment).with_overrides(**overrides)
 
+    prefer_onednn()
     start_tensorflow()
     from facerecon_tf.evaluation.results import publish
     from facerecon_tf.training.run import run_experiment

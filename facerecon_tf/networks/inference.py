@@ -9,7 +9,7 @@ import tensorflow as tf
 from keras import ops
 
 from facerecon_tf.images import FACE_SHAPE
-from facerecon_tf.networks.lone_faces import needs_company, with_company
+from facerecon_tf.networks.lone_faces import with_company
 from facerecon_tf.tensors import Tensor
 
 BATCH_SIZE = 8  # larger batches fall out of the processor's cache and gain nothing
@@ -27,12 +27,10 @@ def compile_inference(network: keras.Model) -> Callable[[np.ndarray], np.ndarray
     def infer(hidden: Tensor) -> Tensor:
         return as_pixels(network, hidden)
 
-    on_arrays = _on_arrays(infer, network)
-
     def reconstruct(hidden: np.ndarray) -> np.ndarray:
         faces = np.empty(hidden.shape, np.uint8)
         for start in range(0, len(hidden), BATCH_SIZE):
-            faces[start : start + BATCH_SIZE] = on_arrays(hidden[start : start + BATCH_SIZE])
+            faces[start : start + BATCH_SIZE] = _run(infer, hidden[start : start + BATCH_SIZE])
         return faces
 
     return reconstruct
@@ -42,14 +40,8 @@ def compile_refiner(network: keras.Model) -> Callable[[dict[str, np.ndarray]], n
     """The compact model's network as a function of arrays, traced once for any number of faces."""
     signature = {name: tf.TensorSpec(x.shape, x.dtype) for name, x in network.input.items()}
     refine = tf.function(network, autograph=False).get_concrete_function(signature)
-    return _on_arrays(refine, network)
+    return lambda inputs: _run(refine, inputs)
 
 
-def _on_arrays(graph: Callable[[Any], Tensor], network: keras.Model) -> Callable[[Any], np.ndarray]:
-    is_padded = needs_company(network)
-
-    def run(batch: Any) -> np.ndarray:
-        count = len(keras.tree.flatten(batch)[0])
-        return np.asarray(graph(with_company(batch) if is_padded else batch))[:count]
-
-    return run
+def _run(graph: Callable[[Any], Tensor], batch: Any) -> np.ndarray:
+    return np.asarray(graph(with_company(batch)))[: len(keras.tree.flatten(batch)[0])]

@@ -43,7 +43,4 @@ def training_batches(
         shaped = map(tf.ensure_shape, tf.nest.flatten(arrays), [spec.shape for spec in specs])
         return tf.nest.pack_sequence_as(first, list(shaped))
 
-    # Every machine makes the whole batch, and keeps its own part.
-    options = tf.data.Options()
-    options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
-    return tf.data.Dataset.range(start, stop).map(batch).prefetch(2).with_options(options)
+    return tf.data.Dataset.range(start, stop).map(batch).prefetch(2)

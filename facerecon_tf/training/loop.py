@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 
 from facerecon_tf.errors import FaceReconError
 from facerecon_tf.faces import Faces
+from facerecon_tf.hardware import may_use_onednn_without_avx512
 from facerecon_tf.progress import progress
 from facerecon_tf.training.cluster import Cluster
 from facerecon_tf.training.history import History
@@ -70,8 +71,11 @@ def _steps(
     trainer: Trainer, faces: Faces, start: int, stop: int, cluster: Cluster
 ) -> Generator[tuple[dict[str, float], bool], None, None]:
     """Takes each step, and yields its losses and whether any machine was asked to stop."""
-    stage_ends, step = set(trainer.experiment.stage_ends()), trainer.compiled_step()
-    batches = cluster.strategy.experimental_distribute_dataset(trainer.batches(faces, start, stop))
+    has_lone_faces = trainer.experiment.batch_size < 2 * cluster.replicas
+    # On all machines or none, so that each face still counts alike.
+    doubles = has_lone_faces and cluster.on_any_machine(may_use_onednn_without_avx512())
+    step, batches = trainer.compiled_step(2 if doubles else 1), trainer.batches(faces, start, stop)
+    stage_ends = set(trainer.experiment.stage_ends())
     with single_threaded_blas(), _deferred_signals() as stop_requests:
         for number, batch in enumerate(batches, start + 1):
             losses = {name: float(value) for name, value in step(batch).items()}

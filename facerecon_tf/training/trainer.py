@@ -9,7 +9,6 @@ from keras import ops
 from facerecon_tf.experiments import Experiment
 from facerecon_tf.faces import Faces
 from facerecon_tf.losses import perceptual_loss, pixel_loss
-from facerecon_tf.networks.lone_faces import needs_company
 from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.tensors import Tensor, obfuscate_tensor
 from facerecon_tf.training.adam import FusedAdam
@@ -33,8 +32,6 @@ class Trainer(keras.Model):
         self.obfuscation = Obfuscation.parse(experiment.scored_on)
         self.compile(self._make_optimizer(), jit_compile=False)
         self.optimizer.build(network.trainable_weights)
-        faces_each = experiment.batch_size // self.distribute_strategy.num_replicas_in_sync
-        self._doubles_batches = faces_each == 1 and needs_company(network)
 
     def call(self, batch: Tensor, training: bool = False) -> Tensor:
         hidden = obfuscate_tensor(ops.cast(batch, "float32"), self.obfuscation)
@@ -45,8 +42,6 @@ class Trainer(keras.Model):
 
     def train_step(self, batch: Tensor) -> Losses:
         """Takes one replica's part of a batch, and returns the losses of the whole."""
-        if self._doubles_batches:  # on every replica, so that each face still counts alike
-            batch = keras.tree.map_structure(lambda x: ops.concatenate([x, x]), batch)
         weights, truth = self.network.trainable_weights, self.truth_in(batch)
         count = ops.cast(ops.shape(truth)[0], "float32")
         share = count / _summed_over_replicas(count)  # gradients are summed too
@@ -59,13 +54,22 @@ class Trainer(keras.Model):
     def test_step(self, batch: Tensor) -> Losses:
         return self.loss_terms(self.truth_in(batch), self.call(batch))
 
-    def compiled_step(self) -> Callable[[Tensor], Losses]:
-        """`train_step` as one graph. `fit` is no use: it fails on several workers."""
+    def compiled_step(self, copies: int = 1) -> Callable[[Tensor], Losses]:
+        """`train_step` as one graph, of a whole batch. `fit` fails on several workers.
+
+        Each replica takes its faces `copies` times: see `lone_faces`.
+        """
         strategy = self.distribute_strategy
+
+        def on_own_part(batch: Tensor) -> Losses:
+            def part(whole: Tensor) -> Tensor:
+                return ops.concatenate([_own_rows(whole)] * copies)
+
+            return self.train_step(keras.tree.map_structure(part, batch))
 
         @tf.function(autograph=False)
         def step(batch: Tensor) -> Losses:
-            return strategy.experimental_local_results(strategy.run(self.train_step, (batch,)))[0]
+            return strategy.experimental_local_results(strategy.run(on_own_part, (batch,)))[0]
 
         return step
 
@@ -95,6 +99,14 @@ class Trainer(keras.Model):
 
     def _make_optimizer(self) -> FusedAdam:
         return FusedAdam(self.experiment.learning_rate, epsilon=ADAM_EPSILON)
+
+
+def _own_rows(whole: Tensor) -> Tensor:
+    """As evenly as can be. TensorFlow's own split gives 4 faces to 3 workers as 2, 2 and 0."""
+    replica = tf.distribute.get_replica_context()
+    if (count := replica.num_replicas_in_sync) == 1:
+        return whole
+    return whole[replica.replica_id_in_sync_group :: count]
 
 
 def _summed_over_replicas(values: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ def test_float16_weights_give_the_same_faces_and_must_be_whole(portraits, tmp_pa
     )
     network = paper_network(portraits[1], 1, seed=5)
     for _ in range(30):  # so that the statistics fit, and the output is not flat
-        network(np.float32(portraits[:1]), training=True)
+        network(np.float32(portraits), training=True)
     network.get_layer("residual1b_norm").moving_variance.assign(np.full(256, 1e6))
     path = tmp_path / "weights.npz"
     save_network(path, network, experiment)

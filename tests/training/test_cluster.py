@@ -67,7 +67,7 @@ def start(arguments, devices=1, **environment):
 @contextmanager
 def workers(*argument_lists, indices=(0, 1)):
     with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(2)]
+        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in indices]
         cluster = {"worker": [f"127.0.0.1:{x.getsockname()[1]}" for x in sockets]}
     with ExitStack() as stack:
         processes = []
@@ -124,6 +124,17 @@ def test_two_workers_follow_one_device_through_a_kill(train, alone, tmp_path):
     assert f"Resuming after step {step}" in chief[2] and "psnr" in chief[1]
     assert_follows(folder, alone["paper"])
     assert other[1] == "" and list(tmp_path.iterdir()) == [folder]
+
+
+def test_no_worker_is_left_without_a_face(train, tmp_path):
+    folders = tmp_path / "three", tmp_path / "one"
+    three, one = (train("compact", x, "--batch_size", 4, "--steps", 2) for x in folders)
+    with workers(*[three] * 3, indices=range(3)) as processes:
+        assert main.run(one) == 0
+        for status, _, err in map(finish, processes):
+            assert status == 0, err
+    losses = [read_archive(x / "checkpoint.npz")[1]["losses/loss"] for x in folders]
+    np.testing.assert_allclose(*losses, rtol=1e-3)
 
 
 def test_a_second_worker_on_one_port_is_refused_and_the_first_can_be_stopped(train, tmp_path):

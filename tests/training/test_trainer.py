@@ -6,6 +6,7 @@ import tensorflow as tf
 from facerecon_tf import obfuscate
 from facerecon_tf.experiments import find_experiment
 from facerecon_tf.networks.fast_layers import BiasAndBatchNormalization
+from facerecon_tf.networks.lone_faces import with_company
 from facerecon_tf.networks.paper import paper_network
 from facerecon_tf.training.trainer import Trainer
 from facerecon_tf.vgg import vgg_features
@@ -69,24 +70,23 @@ def test_the_step_compiles_with_xla(portraits, features):
         network = paper_network(portraits[1], residual_blocks=1)
         trainer = Trainer(network, features, find_experiment("pixelate8_combined"))
         step = tf.function(trainer.train_step, jit_compile=jit_compile)
-        losses.append([float(step(portraits[:1])["loss"]) for _ in range(2)])
+        losses.append([float(step(with_company(portraits[:1]))["loss"]) for _ in range(2)])
     assert losses[1] == pytest.approx(losses[0], rel=0.01)
 
 
 def test_doubling_a_lone_face_changes_no_loss_gradient_or_statistic(portraits):
     experiment = find_experiment("blur4_pixel").with_overrides(batch_size=1)
     face, seen = portraits[:1], []
-    for is_doubled in False, True:
+    for copies in 1, 2:
         layers = [
             keras.layers.Rescaling(1 / 255),
-            keras.layers.Conv2D(3, 1, use_bias=False, name="last"),
+            keras.layers.Conv2D(3, 1, use_bias=False),
             BiasAndBatchNormalization(),
         ]
         network = keras.Sequential([keras.Input((112, 112, 3)), *layers])
         layers[1].set_weights([np.tri(3)[None, None]])
         trainer = Trainer(network, None, experiment)
-        trainer._doubles_batches = is_doubled
-        loss = trainer.compiled_step()(face)["loss"]
+        loss = trainer.compiled_step(copies)(face)["loss"]
         seen.append([loss, *network.weights, *trainer.optimizer.slots(layers[2].gamma).values()])
     for alone, doubled in zip(*seen, strict=True):
         np.testing.assert_allclose(np.array(alone), np.array(doubled), rtol=1e-3, atol=1e-6)
