@@ -33,9 +33,9 @@ def faces(lfw_faces):
 @pytest.mark.parametrize("obfuscation", OBFUSCATIONS)
 def test_beats_the_linear_estimate_and_stays_true_to_its_input(faces, obfuscation):
     hidden = obfuscate(faces, obfuscation)
-    assert lead_over_linear(faces, hidden, obfuscation) > 0.5
-    again = obfuscate(reconstruct(hidden, obfuscation), obfuscation)
-    assert min(map(psnr, hidden, again)) >= 45
+    compact, linear = (reconstruct(hidden, obfuscation, model) for model in (None, "linear"))
+    assert mean_psnr(faces, compact) > mean_psnr(faces, linear) + 0.5
+    assert min(map(psnr, hidden, obfuscate(compact, obfuscation))) >= 45
 
 
 @pytest.mark.parametrize("obfuscation", ["pixelate:8", "pixelate:16", "blur:4"])

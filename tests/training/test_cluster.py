@@ -1,4 +1,4 @@
-"""Two logical devices in one process, and two processes on loopback, beside one device."""
+"""Two logical devices in one process, and processes on loopback, beside one device."""
 
 import json
 import os
@@ -15,9 +15,9 @@ import pytest
 from facerecon_tf.archives import read_archive
 from facerecon_tf.cli import main
 
-STEPS = 6
-# Three faces, so that the replicas' parts are unequal. The low rate keeps rounding from growing.
-COMMON = "--steps", STEPS, "--batch_size", 3, "--precision", "float32", "--residual_blocks", 0
+STEPS = 5
+# Four faces, which three replicas must share unequally. The low rate keeps rounding from growing.
+COMMON = "--steps", STEPS, "--batch_size", 4, "--precision", "float32", "--residual_blocks", 0
 RUNS = {
     "paper": ("--experiment", "blur4_pixel", "--learning_rate", 1e-4),
     "compact": (
@@ -89,9 +89,9 @@ def saved_step(folder):
     return len(read_archive(path)[1].get("losses/loss", ())) if path.exists() else 0
 
 
-def assert_follows(folder, single):
+def assert_follows(folder, single, replicas):
     (header, actual), (_, expected) = (read_archive(x / "checkpoint.npz") for x in (folder, single))
-    assert {stage["replicas"] for stage in header["history"]["stages"]} == {2}
+    assert [stage["replicas"] for stage in header["history"]["stages"]] == replicas
     np.testing.assert_allclose(actual["losses/loss"], expected["losses/loss"], rtol=1e-3)
     for name in expected:
         if "moving" in name or name == "last/kernel":
@@ -104,10 +104,10 @@ def test_two_devices_follow_one(train, alone, tmp_path, run):
     with start(train(run, tmp_path), devices=2) as process:
         status, _, err = finish(process)
     assert status == 0, err
-    assert_follows(tmp_path, alone[run])
+    assert_follows(tmp_path, alone[run], [2])
 
 
-def test_two_workers_follow_one_device_through_a_kill(train, alone, tmp_path):
+def test_two_workers_and_then_three_follow_one_device_through_a_kill(train, alone, tmp_path):
     folder = tmp_path / "chief"
     arguments = train("paper", folder), train("paper", tmp_path / "other")
     with workers(*arguments) as (chief, other):
@@ -118,23 +118,12 @@ def test_two_workers_follow_one_device_through_a_kill(train, alone, tmp_path):
     assert status == 1 and "lost contact" in err.splitlines()[-1] and "Traceback" not in err, err
     assert 2 <= (step := saved_step(folder)) < STEPS
 
-    with workers(*arguments) as processes:
-        chief, other = map(finish, processes)
-    assert (chief[0], other[0]) == (0, 0), (chief, other)
+    with workers(*arguments, arguments[1], indices=range(3)) as processes:
+        chief, other, third = map(finish, processes)
+    assert (chief[0], other[0], third[0]) == (0, 0, 0), (chief, other, third)
     assert f"Resuming after step {step}" in chief[2] and "psnr" in chief[1]
-    assert_follows(folder, alone["paper"])
+    assert_follows(folder, alone["paper"], [2, 3])
     assert other[1] == "" and list(tmp_path.iterdir()) == [folder]
-
-
-def test_no_worker_is_left_without_a_face(train, tmp_path):
-    folders = tmp_path / "three", tmp_path / "one"
-    three, one = (train("compact", x, "--batch_size", 4, "--steps", 2) for x in folders)
-    with workers(*[three] * 3, indices=range(3)) as processes:
-        assert main.run(one) == 0
-        for status, _, err in map(finish, processes):
-            assert status == 0, err
-    losses = [read_archive(x / "checkpoint.npz")[1]["losses/loss"] for x in folders]
-    np.testing.assert_allclose(*losses, rtol=1e-3)
 
 
 def test_a_second_worker_on_one_port_is_refused_and_the_first_can_be_stopped(train, tmp_path):

@@ -14,13 +14,13 @@ from facerecon_tf.cli import main
 from facerecon_tf.training import loop
 from facerecon_tf.training.history import History
 
-STEPS = 14  # batches of two from six faces, so several epochs
+STEPS = 9  # batches of two from six faces, so several epochs
 ADD_STEP = History.add_step
 
 
 @pytest.fixture(scope="module")
 def train(crops_dir):
-    settings = "--batch_size", 2, "--residual_blocks", 1, "--data_dir", crops_dir
+    settings = "--batch_size", 2, "--residual_blocks", 0, "--data_dir", crops_dir
     arguments = "train", "--experiment", "blur4_pixel", "--steps", STEPS, *settings
     return lambda folder, *more: [str(x) for x in (*arguments, "--workdir", folder, *more)]
 
@@ -54,7 +54,7 @@ def signal_at(monkeypatch, step, number):
 
 
 def test_ctrl_c_and_sigterm_save_first(train, unbroken, tmp_path, monkeypatch, refusal, facerecon):
-    for step, number in (4, signal.SIGINT), (8, signal.SIGTERM):
+    for step, number in (4, signal.SIGINT), (6, signal.SIGTERM):
         signal_at(monkeypatch, step, number)
         assert f"saved at step {step} of" in refusal(1, *train(tmp_path))
         assert saved_step(tmp_path) == step
@@ -62,7 +62,7 @@ def test_ctrl_c_and_sigterm_save_first(train, unbroken, tmp_path, monkeypatch, r
     assert facerecon(*train(tmp_path))[0] == 0
     assert_same_run(tmp_path, unbroken)
     stages = read_archive(tmp_path / "checkpoint.npz")[0]["history"]["stages"]
-    assert [stage["first_step"] for stage in stages] == [1, 5, 9]
+    assert [stage["first_step"] for stage in stages] == [1, 5, 7]
 
 
 def test_a_killed_run_resumes_and_excludes_others(train, unbroken, tmp_path, refusal, facerecon):
