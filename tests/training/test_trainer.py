@@ -89,4 +89,4 @@ def test_doubling_a_lone_face_changes_no_loss_gradient_or_statistic(portraits):
         loss = trainer.compiled_step(copies)(face)["loss"]
         seen.append([loss, *network.weights, *trainer.optimizer.slots(layers[2].gamma).values()])
     for alone, doubled in zip(*seen, strict=True):
-        np.testing.assert_allclose(np.array(alone), np.array(doubled), rtol=1e-3, atol=1e-6)
+        np.testing.assert_allclose(alone.numpy(), doubled.numpy(), rtol=1e-3, atol=1e-6)
