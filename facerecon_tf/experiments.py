@@ -129,7 +129,7 @@ class CompactExperiment(Experiment):
 
     @property
     def last_stage_start(self) -> int:
-        return [0, *self.stage_ends()][-2]
+        return (self.steps - 1) // self.stage_steps * self.stage_steps
 
     @property
     def horizon(self) -> int:
