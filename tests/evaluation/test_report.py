@@ -1,4 +1,5 @@
 import copy
+import random
 import subprocess
 import sys
 
@@ -10,10 +11,12 @@ from experiments.update_docs import PAGES, TABLES, with_current_tables
 from facerecon_tf import lfw, locations, obfuscate, reconstruct
 from facerecon_tf.evaluation.report.claims import claims
 from facerecon_tf.evaluation.report.examples import portrait_examples
+from facerecon_tf.evaluation.report.record_shape import is_whole
 from facerecon_tf.evaluation.report.sources import Results
 from facerecon_tf.evaluation.report.tables import machines
 from facerecon_tf.experiments import paper_experiments
 from facerecon_tf.faces import load_faces
+from facerecon_tf.networks.names import BASELINES
 from facerecon_tf.records import read_record, write_record
 
 NAME = "pixelate8_combined"
@@ -83,6 +86,28 @@ def test_a_damaged_or_doubled_record_is_named(tmp_path, refusal):
     for name in "a", "b":
         write_record(tmp_path / name / locations.RECORD, whole)
     assert f"both runs of {NAME}" in refusal(1, "report", "--runs", tmp_path)
+
+
+@pytest.mark.parametrize("name", [NAME, "compact"])
+def test_a_record_with_any_field_damaged_is_refused_or_does_not_matter(name):
+    def fields(node):
+        keys = node if isinstance(node, dict) else [0] if isinstance(node, list) else []
+        for key in list(keys):
+            yield node, key
+            yield from fields(node[key])
+
+    def report():
+        faces = [x.truth.tobytes() for x in portrait_examples(results)]
+        return faces, [table(results) for table in TABLES.values()]
+
+    results = Results.read()
+    record, before = results.records[name], report()
+    assert all(is_whole(x) for key, x in results.records.items() if key not in BASELINES)
+    chance = random.Random(0)
+    for node, key in chance.sample(list(fields(record)), 100):
+        kept, node[key] = node[key], chance.choice([None, [], {}])
+        assert not is_whole(record) or report() == before, key
+        node[key] = kept
 
 
 def test_a_run_that_moved_is_listed_under_each_machine():

@@ -1,15 +1,13 @@
 """The faces that the figures show, with each experiment's output for them."""
 
-import base64
-import io
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 
 from facerecon_tf import lfw
 from facerecon_tf.errors import FaceReconError
+from facerecon_tf.evaluation.report.record_shape import stored_face
 from facerecon_tf.evaluation.report.sources import Results
 from facerecon_tf.experiments import Experiment
 from facerecon_tf.faces import load_faces
@@ -31,8 +29,7 @@ def portrait_examples(results: Results) -> list[Example]:
 
     def example(name: str, split: str) -> Example:
         def stored(experiment: str, key: str) -> np.ndarray:
-            text = results.records[experiment]["portraits"][name][key]
-            return np.array(Image.open(io.BytesIO(base64.b64decode(text))))
+            return stored_face(results.records[experiment]["portraits"][name][key])
 
         def output(experiment: Experiment) -> np.ndarray | None:
             return (

@@ -6,17 +6,12 @@ from typing import Any
 
 from facerecon_tf import locations
 from facerecon_tf.errors import FaceReconError
+from facerecon_tf.evaluation.report.record_shape import is_whole
 from facerecon_tf.experiments import all_experiments
 from facerecon_tf.networks.names import BASELINES
 from facerecon_tf.records import damaged_record, read_record
 
 Record = dict[str, Any]
-
-_NEEDED = {
-    "experiment", "settings", "steps", "validation", "recognition", "perceptual_loss",
-    "checkerboard", "per_face", "curves", "portraits",
-}  # fmt: skip
-_NEEDED_OF_A_STAGE = {"first_step": int, "hardware": str, "precision": str}
 
 
 @dataclass(frozen=True)
@@ -57,7 +52,7 @@ def _full_runs(runs: Path) -> dict[str, Path]:
     """Their folders, by the experiment that each one's record names."""
     folders: dict[str, Path] = {}
     for path in [*runs.glob(locations.RECORD), *sorted(runs.glob(f"*/{locations.RECORD}"))]:
-        if not _is_whole(record := read_record(path)):
+        if not is_whole(record := read_record(path)):
             raise damaged_record(path)
         if (other := folders.setdefault(record["experiment"], path.parent)) != path.parent:
             raise FaceReconError(
@@ -65,12 +60,3 @@ def _full_runs(runs: Path) -> dict[str, Path]:
                 "move one out of that folder"
             )
     return folders
-
-
-def _is_whole(record: Record) -> bool:
-    def is_stage(stage: Any) -> bool:
-        needs = _NEEDED_OF_A_STAGE.items()
-        return isinstance(stage, dict) and all(isinstance(stage.get(x), kind) for x, kind in needs)
-
-    stages = record.get("stages")
-    return record.keys() >= _NEEDED and isinstance(stages, list) and all(map(is_stage, stages))

@@ -104,9 +104,11 @@ def recognition(results: Results) -> str:
 def machines(results: Results) -> str:
     runs: dict[tuple[str, str], list[str]] = {}
     for name, record in results.records.items():
-        stretches = [next(x) for _, x in itertools.groupby(record.get("stages", ()), _machine)]
-        ends = [*(stage["first_step"] - 1 for stage in stretches[1:]), record.get("steps")]
-        for stage, end in zip(stretches, ends, strict=False):
+        if name in BASELINES:
+            continue
+        stretches = [next(x) for _, x in itertools.groupby(record["stages"], _machine)]
+        ends = [*(stage["first_step"] - 1 for stage in stretches[1:]), record["steps"]]
+        for stage, end in zip(stretches, ends, strict=True):
             steps = f" (steps {stage['first_step']:,} to {end:,})" if len(stretches) > 1 else ""
             runs.setdefault(_machine(stage), []).append(f"`{name}`{steps}")
     rows = [[*machine, ", ".join(names)] for machine, names in runs.items()]
