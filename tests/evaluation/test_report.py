@@ -9,6 +9,7 @@ from PIL import Image
 
 from experiments.update_docs import PAGES, TABLES, with_current_tables
 from facerecon_tf import lfw, locations, obfuscate, reconstruct
+from facerecon_tf.evaluation.report.charts import quality_against_strength
 from facerecon_tf.evaluation.report.claims import claims
 from facerecon_tf.evaluation.report.examples import portrait_examples
 from facerecon_tf.evaluation.report.record_shape import is_whole
@@ -43,6 +44,19 @@ def test_the_docs_figures_show_every_record():
         if (face := example.output(run)) is not None:
             figures = (locations.ROOT / f"docs/figures/figure{n}.png" for n in (3, 4, 5))
             assert any(shows(figure, face) for figure in figures), "run make report"
+
+
+@pytest.mark.parametrize("run", [None, "blur6_perceptual", "pixelate12_perceptual"])
+def test_the_legend_lists_perceptual_runs_only_if_there_is_one(run):
+    results = Results.read()
+    for name in [name for name in results.records if "perceptual" in name]:
+        del results.records[name]
+    if run:
+        results.records[run] = results.records[NAME]
+    legend = quality_against_strength(results).axes[1].get_legend()
+    labels = [text.get_text() for text in legend.get_texts()]
+    assert ("perceptual loss, here" in labels) == bool(run)
+    assert "perceptual loss, published" in labels
 
 
 def test_needs_neither_tensorflow_nor_lfw(tmp_path, portraits):

@@ -59,12 +59,14 @@ def quality_against_strength(results: Results) -> Figure:
         for axes, metric in zip(column, _METRICS, strict=True):
             for label, style, scores_on in lines:
                 values = [(scores_on(text) or {}).get(metric, np.nan) for text in sizes.values()]
-                axes.plot(list(sizes), values, style, label=label)
+                if np.isfinite(values).any():
+                    axes.plot(list(sizes), values, style, label=label)
         column[0].set_title(kind)
         column[-1].set(xlabel=unit, xticks=list(sizes))
     for axes, label in zip(grid[:, 0], _METRICS.values(), strict=True):
         axes.set_ylabel(f"validation {label}")
-    grid[0, 1].legend(frameon=False, fontsize="small")
+    drawn = {line.get_label(): line for axes in grid[0] for line in axes.lines}
+    grid[0, 1].legend(drawn.values(), drawn, frameon=False, fontsize="small")
     return _tidied(figure)
 
 
