@@ -9,7 +9,7 @@ from PIL import Image
 
 from experiments.update_docs import PAGES, TABLES, with_current_tables
 from facerecon_tf import lfw, locations, obfuscate, reconstruct
-from facerecon_tf.evaluation.report.charts import quality_against_strength
+from facerecon_tf.evaluation.report.charts import learning_curves, quality_against_strength
 from facerecon_tf.evaluation.report.claims import claims
 from facerecon_tf.evaluation.report.examples import portrait_examples
 from facerecon_tf.evaluation.report.record_shape import is_whole
@@ -122,6 +122,18 @@ def test_a_record_with_any_field_damaged_is_refused_or_does_not_matter(name):
         kept, node[key] = node[key], chance.choice([None, [], {}])
         assert not is_whole(record) or report() == before, key
         node[key] = kept
+
+
+def test_each_term_of_the_loss_has_its_own_axes():
+    records = {name: Results.read().records[name] for name in ("pixelate8_pixel", NAME)}
+    drawn = {
+        axes.get_ylabel(): {line.get_label(): list(line.get_ydata()) for line in axes.lines}
+        for axes in learning_curves(Results(records, {}, [])).axes
+        if axes.get_visible()
+    }
+    curves = {name: record["curves"]["train"] for name, record in records.items()}
+    assert drawn["training pixel loss"] == {name: x["pixel"] for name, x in curves.items()}
+    assert drawn["training perceptual loss"] == {NAME: curves[NAME]["perceptual"]}
 
 
 def test_a_run_that_moved_is_listed_under_each_machine():

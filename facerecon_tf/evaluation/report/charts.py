@@ -11,33 +11,33 @@ from facerecon_tf.experiments import COMPACT, PAPER_OBFUSCATIONS, all_experiment
 
 _METRICS = {"psnr": "PSNR, dB", "ssim_paper": "SSIM, as in the paper"}
 _KINDS = {"blur": "σ, px", "pixelate": "block, px"}
+_CURVES = (
+    *(("train", term, f"training {term} loss") for term in ("pixel", "perceptual")),
+    *(("validation", metric, f"validation {label}") for metric, label in _METRICS.items()),
+)
 
 
 def learning_curves(results: Results) -> Figure:
-    figure = Figure((13, 8.5), DPI, layout="constrained")
-    grid = figure.subplots(3, 3, sharex="col")
+    """Each term of the loss has its own row, as one is hundreds of times the other."""
+    figure = Figure((13, 11), DPI, layout="constrained")
+    grid = figure.subplots(len(_CURVES), 3, sharex="col")
     for column, group in zip(grid.T, (*_KINDS, COMPACT), strict=True):
         names = [x.name for x in all_experiments() if x.name.startswith(group)]
-        for colour, name in enumerate(names):
-            if curves := results.records.get(name, {}).get("curves"):
-                _draw_curves(column, curves, label=name, color=f"C{colour}")
+        for axes, (split, key, label) in zip(column, _CURVES, strict=True):
+            for colour, name in enumerate(names):
+                curves = results.records.get(name, {}).get("curves", {}).get(split, {})
+                if key in curves:
+                    points = np.array([curves["step"], curves[key]], float)
+                    known = points[:, np.isfinite(points[1])]
+                    axes.plot(*known, linewidth=1.1, label=name, color=f"C{colour}")
+            axes.set(ylabel=label, yscale="log" if split == "train" else "linear")
+            axes.set_visible(bool(axes.lines))
         column[0].set_title("compact; scored on pixelate:8" if group == COMPACT else group)
-        column[0].set_yscale("linear" if group == COMPACT else "log")
-        column[0].set_ylabel("training loss")
         column[-1].set_xlabel("step")
         column[-1].locator_params("x", nbins=4)
-        for axes, label in zip(column[1:], _METRICS.values(), strict=True):
-            axes.set_ylabel(f"validation {label}")
         if column[0].lines:
             column[0].legend(frameon=False, fontsize="small")
     return _tidied(figure)
-
-
-def _draw_curves(column: np.ndarray, curves: Record, **style: str) -> None:
-    column[0].plot(curves["train"]["step"], curves["train"]["loss"], linewidth=1, **style)
-    for axes, metric in zip(column[1:], _METRICS, strict=True):
-        points = np.array([curves["validation"][x] for x in ("step", metric)], float)
-        axes.plot(*points[:, np.isfinite(points[1])], linewidth=1.2, **style)
 
 
 def quality_against_strength(results: Results) -> Figure:

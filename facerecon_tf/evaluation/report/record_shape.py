@@ -42,6 +42,7 @@ def _shape(record: dict[str, Any]) -> dict[str, Any]:
 
     is_final = record["steps"] == record["settings"]["steps"]
     held_out = dict.fromkeys(("validation", "test") if is_final else ("validation",), _HELD_OUT)
+    terms = ("pixel", "perceptual") if "perceptual" in record["curves"]["train"] else ("pixel",)
     stage = {"first_step": int, "hardware": str, "precision": str}
     stages = record["stages"] or [{}]  # at least one
     shape = {
@@ -49,7 +50,7 @@ def _shape(record: dict[str, Any]) -> dict[str, Any]:
         "steps": int,
         "settings": {"steps": int},
         "stages": [stage | {"replicas": int} if "replicas" in x else stage for x in stages],
-        "curves": {"train": curve("train", "loss"), "validation": curve("validation", *METRICS)},
+        "curves": {"train": curve("train", *terms), "validation": curve("validation", *METRICS)},
         **held_out,
         "recognition": {**_MATCHES, "input": _MATCHES, "control": _MATCHES},
         "perceptual_loss": dict.fromkeys(("output", "input"), Real),
