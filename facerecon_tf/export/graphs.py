@@ -57,8 +57,9 @@ def _frozen(network: keras.Model) -> Callable[[Any], Tensor]:
     weights = [[variable.numpy() for variable in group] for group in groups]
 
     def call(inputs: Any) -> Tensor:
-        tensors = keras.tree.map_structure(ops.convert_to_tensor, [*weights, inputs])
-        return network.stateless_call(*tensors)[0]
+        with tf.device(None):  # the caller's, even within `_face_by_face`
+            tensors = keras.tree.map_structure(ops.convert_to_tensor, [*weights, inputs])
+            return network.stateless_call(*tensors)[0]
 
     return call
 
@@ -71,7 +72,9 @@ def _face_by_face(
     mask = np.array(problem.mask[..., None])
 
     def one(hidden: Tensor) -> Tensor:
-        face = problem.prior.to_colours(estimator.estimate(problem, hidden[None]))[0]
+        # A GPU rounds products to TensorFloat-32 by default, and undoing a blur amplifies that.
+        with tf.device("CPU:0"):
+            face = problem.prior.to_colours(estimator.estimate(problem, hidden[None]))[0]
         lightest = ops.max(ops.where(mask, hidden, 0), axis=(0, 1))
         darkest = ops.min(ops.where(mask, hidden, 255), axis=(0, 1))
         is_solid = ops.max(lightest - darkest) <= SOLID_WITHIN

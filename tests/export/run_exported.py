@@ -1,6 +1,7 @@
 """Runs exports as their users would, where this package cannot be imported.
 
 Each argument is an export, with its input beside it. Its output is saved there too.
+A second processor stands for a GPU, and TensorFlow prints where each operation runs.
 """
 
 import sys
@@ -19,9 +20,15 @@ def run_litert(path, hidden):
 def run_saved_model(path, hidden):
     import tensorflow as tf
 
-    model = tf.saved_model.load(path)
-    faces = model(hidden).numpy()
-    assert np.array_equal(model.signatures["serving_default"](tf.constant(hidden))["faces"], faces)
+    (processor,) = tf.config.list_physical_devices("CPU")
+    two = [tf.config.LogicalDeviceConfiguration()] * 2
+    tf.config.set_logical_device_configuration(processor, two)
+    tf.debugging.set_log_device_placement(True)
+    with tf.device("CPU:1"):
+        model = tf.saved_model.load(path)
+        faces = model(hidden).numpy()
+        served = model.signatures["serving_default"](tf.constant(hidden))["faces"]
+    assert np.array_equal(served, faces)
     return faces
 
 

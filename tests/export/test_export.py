@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -21,9 +22,14 @@ LINEAR = "export", "--model", "linear", "--obfuscation", "blur:2"
 
 
 @pytest.fixture(scope="module")
-def runs(tmp_path_factory, portraits):
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("exports é")
+
+
+@pytest.fixture(scope="module")
+def runs(folder, portraits):
     """Each case's input and output: two clean faces, one of high contrast, a JPEG and a fill."""
-    folder, paths = tmp_path_factory.mktemp("exports é"), {}
+    paths = {}
     harsh = np.uint8(np.clip(2.5 * portraits[1] - 190, 0, 255))
     for i, (model, text, kind) in enumerate(CASES):
         paths[model, text, kind] = path = folder / f"{i}.{kind}"
@@ -31,8 +37,9 @@ def runs(tmp_path_factory, portraits):
         assert main.run(["export", *flags]) == 0
         hidden = obfuscate(np.stack([*portraits, harsh]), text)
         np.save(f"{path}.in.npy", [*hidden, as_jpeg(hidden[0], 85), np.full_like(harsh, 70)])
-    script = Path(__file__).with_name("run_exported.py")
-    subprocess.run([sys.executable, "-I", script, *paths.values()], cwd=folder, check=True)
+    command = [sys.executable, "-I", Path(__file__).with_name("run_exported.py"), *paths.values()]
+    with (folder / "placements").open("w") as placements:
+        subprocess.run(command, cwd=folder, stdout=placements, check=True)
     return {
         case: [np.load(f"{path}.{end}.npy") for end in ("in", "out")]
         for case, path in paths.items()
@@ -47,6 +54,12 @@ def test_an_export_gives_the_packages_faces(runs, case):
     count = 3 if model.endswith("combined") else None
     assert min(map(psnr, faces[:count], reconstruct(hidden[:count], text, model))) > 45
     assert count or np.array_equal(faces[-1], hidden[-1])
+
+
+def test_only_the_network_leaves_the_processor(runs, folder):
+    placements = (folder / "placements").read_text()
+    assert set(re.findall(r"\(BatchMatMulV2\): .*device:(.*)", placements)) == {"CPU:0"}
+    assert set(re.findall(r"\(Conv2D\): .*device:(.*)", placements)) == {"CPU:1"}
 
 
 @pytest.mark.parametrize("kind", ["savedmodel", "tflite"])
