@@ -1,7 +1,7 @@
 # DATA_DIR and VGG_WEIGHTS name local copies; without them both are downloaded on first use.
 # STEPS shortens a run. FLAGS goes to `facerecon train`, or to a benchmark, as it is.
 # LONDON_DIR adds the Face Research Lab London Set to the benchmarks.
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 EXTRAS ?= audit,dev
 
@@ -66,7 +66,7 @@ test-install:
 
 test-oldest:
 	mkdir -p build
-	sed -n 's/.*"\([a-z][a-z0-9_-]*\)>=\([0-9.]*\)".*/\1==\2/p' setup.py > build/oldest.txt
+	sed -n 's/.*"\([a-z][a-z0-9_-]*\)>=\([0-9.]*\)[",].*/\1==\2/p' setup.py > build/oldest.txt
 	PIP_CONSTRAINT="$(CURDIR)/build/oldest.txt" $(MAKE) test VENV=build/oldest
 
 lint: $(INSTALLED)

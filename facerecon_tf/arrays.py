@@ -1,11 +1,11 @@
 """Lets the estimators run on NumPy arrays, as they usually do, or on tensors, for export."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Array: TypeAlias = Any  # a NumPy array, or a tensor of known shape
+type Array = Any  # a NumPy array, or a tensor of known shape
 State = tuple[Array, ...]
 
 

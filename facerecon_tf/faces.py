@@ -20,7 +20,7 @@ class Split:
     people: np.ndarray  # a label per crop
     unseen: np.ndarray  # whether that person is absent from the training split
 
-    def first(self, count: int | None) -> "Split":
+    def first(self, count: int | None) -> Split:
         return Split(self.crops.part(slice(count)), self.people[:count], self.unseen[:count])
 
 

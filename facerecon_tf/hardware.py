@@ -64,7 +64,7 @@ def describe_hardware() -> str:
     if family := _cpu_info().get("cpu family"):
         processor += f" (family {family})"
     gpus = [gpu.get("device_name", "GPU") for gpu in gpu_details()]
-    return ", ".join([*gpus, processor, f"{os.cpu_count()} cores"])
+    return ", ".join([*gpus, processor, f"{os.process_cpu_count()} cores"])
 
 
 def gpu_details() -> list[dict]:

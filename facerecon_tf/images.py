@@ -76,7 +76,7 @@ def is_picture(path: Path) -> bool:
             return image.format in _PHOTO_FORMATS | {"MPO", "PSD", "QOI", "TGA"}
     except Image.DecompressionBombError:
         return True
-    except (OSError, ValueError, SyntaxError):
+    except OSError, ValueError, SyntaxError:
         return False
 
 

@@ -26,7 +26,7 @@ class Obfuscation:
     ellipse: bool = False
 
     @classmethod
-    def parse(cls, text: str) -> "Obfuscation":
+    def parse(cls, text: str) -> Obfuscation:
         """Reads `KIND:SIZE[,OPTION...]`, such as `pixelate:8` or `box:80x100,ellipse`."""
         head, *options = (part.strip() for part in str(text).split(","))
         kind, _, size = head.partition(":")
@@ -79,7 +79,7 @@ class Obfuscation:
     def kind(self) -> str:
         return self.across.kind
 
-    def sampled(self, sample: str) -> "Obfuscation":
+    def sampled(self, sample: str) -> Obfuscation:
         """The same mosaic, with its colours taken another way."""
         across, down = (replace(along, sample=sample) for along in (self.across, self.down))
         return Obfuscation(across, down, self.ellipse)

@@ -45,7 +45,7 @@ class CachedPictures:
     def __getitem__(self, index: Any) -> np.ndarray:
         return self._file.read(self._rows[index])
 
-    def part(self, rows: slice) -> "CachedPictures":
+    def part(self, rows: slice) -> CachedPictures:
         """Without reading them."""
         return replace(self, _rows=self._rows[rows])
 

@@ -1,12 +1,12 @@
 """What is otherwise done in NumPy, as tensor operations."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from keras import ops
 
 from facerecon_tf.obfuscation import Obfuscation
 
-Tensor: TypeAlias = Any  # each Keras back end has its own class
+type Tensor = Any  # each Keras back end has its own class
 
 _TIE_GRID = 4096.0  # coarser than float32's error at 255, finer than any block's mean
 

@@ -28,7 +28,7 @@ def map_chunks(work: Callable[[np.ndarray], np.ndarray], images: np.ndarray) -> 
 
 
 def worker_pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
+    return ThreadPoolExecutor(min(os.process_cpu_count() or 1, _MAX_THREADS))
 
 
 def single_threaded_blas() -> AbstractContextManager:

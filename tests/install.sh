@@ -5,7 +5,7 @@ set -euo pipefail
 project=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-"${PYTHON:-python3}" -m venv "${1:-$scratch/venv}"
+"${PYTHON:-python$(cat "$project/.python-version")}" -m venv "${1:-$scratch/venv}"
 venv=$(cd "${1:-$scratch/venv}" && pwd)
 cd "$scratch"
 unset PYTHONPATH FACERECON_CACHE

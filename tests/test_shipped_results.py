@@ -31,7 +31,9 @@ def test_the_shipped_weights_score_as_recorded(experiment, lfw_faces):
     record = read_record(locations.shipped_record(experiment.name))
     truth = np.array(lfw_faces.splits["validation"].crops[:48])
     hidden = obfuscate(truth, experiment.obfuscation)
-    scores = list(map(psnr, truth, reconstruct(hidden, experiment.obfuscation, experiment.name)))
+    scores = list(
+        map(psnr, truth, reconstruct(hidden, experiment.obfuscation, experiment.name), strict=True)
+    )
     # The records are of bfloat16, which many processors lack.
     assert scores == pytest.approx(record["per_face"]["psnr"][:48], abs=0.25)
     assert np.mean(scores) == pytest.approx(np.mean(record["per_face"]["psnr"][:48]), abs=0.1)
@@ -42,5 +44,7 @@ def test_the_shipped_compact_model_scores_as_recorded(lfw_faces):
     assert record["settings"] == vars(find_experiment("compact"))
     assert ("test" in record) == (record["steps"] == record["settings"]["steps"])
     truth = lfw_faces.splits["validation"].crops[:48]
-    scores = list(map(psnr, truth, reconstruct(obfuscate(truth, "pixelate:8"), "pixelate:8")))
+    scores = list(
+        map(psnr, truth, reconstruct(obfuscate(truth, "pixelate:8"), "pixelate:8"), strict=True)
+    )
     assert scores == pytest.approx(record["per_face"]["psnr"][:48], abs=0.03)

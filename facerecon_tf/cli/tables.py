@@ -8,7 +8,7 @@ _DIGITS = {"psnr": 2, "ssim": 3, "ssim_paper": 3}
 def print_table(rows: list[list[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def print_scores(scores: dict[str, Any], published: dict[str, float] | None = None) -> None:

@@ -40,8 +40,8 @@ def evaluate(model: Model, obfuscation: Obfuscation, split: Split) -> Scores:
     inputs: list[Scores] = []
     with progress("scoring", len(split.crops)) as bar, worker_pool() as pool:
         for truth, hidden, output in _chunks(model, obfuscation, split.crops):
-            of_outputs = pool.submit(list, map(image_scores, truth, output))
-            inputs += map(image_scores, truth, hidden)
+            of_outputs = pool.submit(list, map(image_scores, truth, output, strict=True))
+            inputs += map(image_scores, truth, hidden, strict=True)
             outputs += of_outputs.result()
             bar.update(len(truth))
 

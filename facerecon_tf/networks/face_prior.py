@@ -25,7 +25,7 @@ class FacePrior:
     power: np.ndarray
 
     @classmethod
-    def fit(cls, crops: Pictures) -> "FacePrior":
+    def fit(cls, crops: Pictures) -> FacePrior:
         """From uint8 (N, 112, 112, 3) faces, a few at a time."""
         mean = fft.dctn(mean_picture(crops), axes=(0, 1), norm="ortho")
         covariance = np.zeros((*FACE_SHAPE, 3))
@@ -39,7 +39,7 @@ class FacePrior:
         return cls(axes, np.moveaxis(mean @ axes, -1, 0), power)
 
     @classmethod
-    def load(cls, path: Path) -> "FacePrior":
+    def load(cls, path: Path) -> FacePrior:
         try:
             return cls(**{name: x.astype(float) for name, x in read_archive(path)[1].items()})
         except TypeError as error:
@@ -47,20 +47,20 @@ class FacePrior:
 
     @classmethod
     @functools.cache
-    def shipped(cls) -> "FacePrior":
+    def shipped(cls) -> FacePrior:
         return cls.load(locations.shipped_weights("linear"))
 
     def save(self, path: Path) -> None:
         arrays = {name: array.astype(np.float32) for name, array in vars(self).items()}
         write_archive(path, {"model": "linear"}, arrays)
 
-    def faceless(self) -> "FacePrior":
+    def faceless(self) -> FacePrior:
         """With one flat colour for its mean, since a face may lie anywhere in a real region."""
         mean = np.zeros_like(self.mean)
         mean[:, 0, 0] = self.mean[:, 0, 0]
         return FacePrior(self.colour_axes, mean, self.power)
 
-    def grey(self) -> "FacePrior":
+    def grey(self) -> FacePrior:
         """Of the first colour axis alone."""
         return FacePrior(self.colour_axes[:, :1], self.mean[:1], self.power[:1])
 
@@ -81,7 +81,7 @@ class FacePrior:
         colours = self.to_colours(planes)
         return colours.clip(0, 255, out=colours).round(out=colours).astype(np.uint8)
 
-    def at_size(self, height: int, width: int) -> "FacePrior":
+    def at_size(self, height: int, width: int) -> FacePrior:
         """The prior of the same faces drawn with other numbers of pixels."""
         gain = np.sqrt(height * width) / FACE_SIZE
         mean = np.zeros((len(self.mean), height, width))

@@ -52,7 +52,7 @@ def _load_trained(path: Path, _modified: int) -> Model:
     return network_as_model(*load_network(path))
 
 
-def network_as_model(network: "keras.Model", experiment: Experiment) -> Model:
+def network_as_model(network: keras.Model, experiment: Experiment) -> Model:
     from facerecon_tf.networks.inference import compile_inference, compile_refiner
 
     if experiment.name == COMPACT:

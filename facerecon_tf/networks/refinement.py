@@ -42,7 +42,7 @@ class Consistency(NamedTuple):
     synthesise_across: Any
 
     @classmethod
-    def of(cls, estimates: Estimates) -> "Consistency":
+    def of(cls, estimates: Estimates) -> Consistency:
         wiener = estimates.wiener
         return cls(
             wiener.down.observation, wiener.across.observation.T,

@@ -23,7 +23,7 @@ class Span:
     dtype: type = np.float64  # that filters work in
 
     @classmethod
-    def within(cls, region: slice, side: int, size: int, reach: int) -> "Span":
+    def within(cls, region: slice, side: int, size: int, reach: int) -> Span:
         """For a region of a photo that has `side` pixels, with up to `reach` of them around it."""
         length = region.stop - region.start
         before, after = min(reach, region.start), min(reach, side - region.stop)

@@ -57,7 +57,7 @@ def _content(grey: np.ndarray, box: Box) -> float:
     """How much more there is in the middle of `box` than a flat colour, a gradient or stripes."""
     middle = grey[box.within(grey).middle().pixels].astype(np.float32)
     cells = cv2.resize(middle, (8, 8), interpolation=cv2.INTER_AREA)
-    cells -= cells.mean(axis=0)
+    cells = cells - cells.mean(axis=0)
     return float(np.std(cells - cells.mean(axis=1, keepdims=True)))
 
 

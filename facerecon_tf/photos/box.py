@@ -15,7 +15,7 @@ class Box(NamedTuple):
     height: int
 
     @classmethod
-    def parse(cls, text: str) -> "Box":
+    def parse(cls, text: str) -> Box:
         try:
             x, y, width, height = map(int, text.split(","))
         except ValueError:
@@ -25,10 +25,10 @@ class Box(NamedTuple):
         return cls(x, y, width, height)
 
     @classmethod
-    def around(cls, image: np.ndarray) -> "Box":
+    def around(cls, image: np.ndarray) -> Box:
         return cls(0, 0, image.shape[1], image.shape[0])
 
-    def within(self, image: np.ndarray) -> "Box":
+    def within(self, image: np.ndarray) -> Box:
         """The part of this box that lies in the picture, since a border may cut a face."""
         height, width = image.shape[:2]
         left, top = max(self.x, 0), max(self.y, 0)
@@ -37,19 +37,19 @@ class Box(NamedTuple):
             raise FaceReconError(f"--box lies outside the picture, which is {width}x{height}")
         return Box(left, top, right - left, bottom - top)
 
-    def grown(self, margin: int) -> "Box":
+    def grown(self, margin: int) -> Box:
         x, y, width, height = self
         return Box(x - margin, y - margin, width + 2 * margin, height + 2 * margin)
 
-    def scaled(self, across: float, down: float) -> "Box":
+    def scaled(self, across: float, down: float) -> Box:
         x, y, width, height = self
         sides = max(round(width * across), 1), max(round(height * down), 1)
         return Box(round(x * across), round(y * down), *sides)
 
-    def shifted(self, x: int, y: int) -> "Box":
+    def shifted(self, x: int, y: int) -> Box:
         return self._replace(x=self.x + x, y=self.y + y)
 
-    def middle(self) -> "Box":
+    def middle(self) -> Box:
         """The part that lies well inside this box's ellipse."""
         x, y = self.width // 5, self.height // 5
         return Box(self.x + x, self.y + y, self.width - 2 * x, self.height - 2 * y)
@@ -60,7 +60,7 @@ class Box(NamedTuple):
         right, bottom = self.x + self.width, self.y + self.height
         return [self.x <= 0, self.y <= 0, right >= width, bottom >= height]
 
-    def overlap(self, other: "Box") -> int:
+    def overlap(self, other: Box) -> int:
         """In pixels."""
         pairs = zip(self.pixels, other.pixels, strict=True)
         return math.prod(max(min(a.stop, b.stop) - max(a.start, b.start), 0) for a, b in pairs)

@@ -59,7 +59,7 @@ def _blur(kind: str, spread: float) -> Obfuscation:
     return Obfuscation(along, along, ellipse=True)
 
 
-def _climbed(likelihood: "_ExactLikelihood", start: _Fit, step: float) -> _Fit:
+def _climbed(likelihood: _ExactLikelihood, start: _Fit, step: float) -> _Fit:
     """To the top of a paraboloid through six tries. `step` is a logarithm of the size."""
     terms, scores = [], []
     for x, ys in (-1, [1]), (0, [-1, 0, 1]), (1, [-1, 0]):

@@ -71,7 +71,7 @@ def rough_spread(grey: np.ndarray, shape: Shape) -> float:
 
 def _blind_search(
     grey: np.ndarray, shape: Shape, bins: int, with_borders: bool = False
-) -> "BlurSearch":
+) -> BlurSearch:
     likelihood = Likelihood(grey, shape, bins, with_borders)
     return BlurSearch(likelihood, shape.box.within(grey), shape.ellipse, bins)
 

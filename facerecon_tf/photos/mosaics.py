@@ -115,7 +115,8 @@ def _meshes(grey: np.ndarray) -> Iterator[Box]:
     _, labels, bounds, _ = cv2.connectedComponentsWithStats(
         cv2.dilate(lines.view(np.uint8), np.ones((2, 2)))
     )
-    totals = np.minimum(*(np.bincount(labels[lines], x[lines], len(bounds)) for x in counts))
+    meshes = labels[lines].astype(np.intp)
+    totals = np.minimum(*(np.bincount(meshes, x[lines], len(bounds)) for x in counts))
     for label in np.argsort(-totals)[:_MAX_MESHES]:
         if totals[label] >= _MIN_STEP_PIXELS:
             yield Box(*(cell * bounds[label, :4]).tolist()).grown(2).within(grey)

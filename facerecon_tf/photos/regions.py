@@ -41,10 +41,10 @@ class Region:
     shape: Shape
 
     @classmethod
-    def given(cls, box: Box, obfuscation: Obfuscation) -> "Region":
+    def given(cls, box: Box, obfuscation: Obfuscation) -> Region:
         return cls(box, obfuscation, Shape.of(box, obfuscation.ellipse))
 
-    def within(self, photo: np.ndarray) -> "Region":
+    def within(self, photo: np.ndarray) -> Region:
         """Cut by the photo's border. An ellipse keeps its place."""
         return dataclasses.replace(self, box=self.box.within(photo))
 

@@ -15,7 +15,7 @@ class Shape:
     ellipse: bool = False
 
     @classmethod
-    def of(cls, box: Box, ellipse: bool = False) -> "Shape":
+    def of(cls, box: Box, ellipse: bool = False) -> Shape:
         return cls((box.x, box.y, box.x + box.width, box.y + box.height), ellipse)
 
     @property
@@ -23,23 +23,23 @@ class Shape:
         left, top, right, bottom = (int(np.floor(side + 0.5)) for side in self.sides)
         return Box(left, top, right - left, bottom - top)
 
-    def moved(self, side: int, distance: float) -> "Shape":
+    def moved(self, side: int, distance: float) -> Shape:
         sides = list(self.sides)
         sides[side] += distance
         has_room = sides[2] - sides[0] >= 2 and sides[3] - sides[1] >= 2
         return Shape(tuple(sides), self.ellipse) if has_room else self
 
-    def shifted(self, x: int, y: int) -> "Shape":
+    def shifted(self, x: int, y: int) -> Shape:
         left, top, right, bottom = self.sides
         return Shape((left + x, top + y, right + x, bottom + y), self.ellipse)
 
-    def between(self, axis: int, start: float, stop: float) -> "Shape":
+    def between(self, axis: int, start: float, stop: float) -> Shape:
         """With other left and right sides for axis 0, or top and bottom for 1."""
         sides = list(self.sides)
         sides[axis], sides[axis + 2] = start, stop
         return Shape(tuple(sides), self.ellipse)
 
-    def is_close_to(self, other: "Shape") -> bool:
+    def is_close_to(self, other: Shape) -> bool:
         pairs = zip(self.sides, other.sides, strict=True)
         return self.ellipse == other.ellipse and all(abs(a - b) <= 2 for a, b in pairs)
 

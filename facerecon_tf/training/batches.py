@@ -40,7 +40,7 @@ def training_batches(
             lambda step: tf.nest.flatten(read_batch(step)),
             [step], [spec.dtype for spec in specs], stateful=False,
         )  # fmt: skip
-        shaped = map(tf.ensure_shape, tf.nest.flatten(arrays), [spec.shape for spec in specs])
-        return tf.nest.pack_sequence_as(first, list(shaped))
+        pairs = zip(tf.nest.flatten(arrays), specs, strict=True)
+        return tf.nest.pack_sequence_as(first, [tf.ensure_shape(x, y.shape) for x, y in pairs])
 
     return tf.data.Dataset.range(start, stop).map(batch).prefetch(2)

@@ -70,5 +70,5 @@ def _current_commit() -> str | None:
     try:
         edited = git("status", "--porcelain", "facerecon_tf", "experiments/experiments.csv")
         return git("rev-parse", "HEAD") + ("-dirty" if edited else "")
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return None

@@ -69,7 +69,7 @@ def assist_until(last_step: int, trainer: Trainer, faces: Faces, cluster: Cluste
 
 def _steps(
     trainer: Trainer, faces: Faces, start: int, stop: int, cluster: Cluster
-) -> Generator[tuple[dict[str, float], bool], None, None]:
+) -> Generator[tuple[dict[str, float], bool]]:
     """Takes each step, and yields its losses and whether any machine was asked to stop."""
     has_lone_faces = trainer.experiment.batch_size < 2 * cluster.replicas
     # On all machines or none, so that each face still counts alike.

@@ -63,7 +63,7 @@ class Monitor:
         for start in range(0, len(faces), BATCH_SIZE):
             truth, _, output = map(np.stack, zip(*faces[start : start + BATCH_SIZE], strict=True))
             losses = self._losses(*with_company((truth, output)))
-            rows += [scores | losses for scores in map(image_scores, truth, output)]
+            rows += [scores | losses for scores in map(image_scores, truth, output, strict=True)]
         means = {name: float(np.mean([float(row[name]) for row in rows])) for name in rows[0]}
         self._write_scalars("validation", means)
         return means

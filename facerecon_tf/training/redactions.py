@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -11,8 +10,6 @@ from facerecon_tf.experiments import PAPER_OBFUSCATIONS
 from facerecon_tf.filters import Filter
 from facerecon_tf.obfuscation import Obfuscation
 from facerecon_tf.training.framing import loose_crop, stray_crop, tight_crop
-
-T = TypeVar("T")
 
 _FAMILIES = {"mosaic": 0.42, "blur": 0.46, "deface": 0.12}
 _FRAMINGS = {tight_crop: 0.45, loose_crop: 0.52, stray_crop: 0.03}
@@ -70,5 +67,5 @@ def _blur(stretch: np.ndarray, random: Generator) -> list[Filter]:
     return [Filter(kind, round(size) if kind == "box" else size, edge=edge) for size in sizes]
 
 
-def _choose(shares: dict[T, float], random: Generator) -> T:
+def _choose[T](shares: dict[T, float], random: Generator) -> T:
     return list(shares)[random.choice(len(shares), p=list(shares.values()))]

@@ -4,19 +4,16 @@ import os
 import socket
 import sys
 import time
-from typing import TypeAlias
 
 import tensorflow as tf
 
 from facerecon_tf.errors import FaceReconError, UsageError
 
-Resolver: TypeAlias = tf.distribute.cluster_resolver.TFConfigClusterResolver
-
 _JOBS = {"chief", "worker"}
 
 
-def read_tf_config() -> tuple[Resolver, dict[str, list]]:
-    resolver = Resolver()
+def read_tf_config() -> tuple[tf.distribute.cluster_resolver.ClusterResolver, dict[str, list]]:
+    resolver = tf.distribute.cluster_resolver.TFConfigClusterResolver()
     if os.environ.get("TF_CONFIG", "").strip() in ("", "{}"):
         return resolver, {}
     try:
@@ -28,7 +25,7 @@ def read_tf_config() -> tuple[Resolver, dict[str, list]]:
             and 0 <= resolver.task_id < len(jobs[resolver.task_type])
             and all(0 < _host_and_port(address)[1] < 2**16 for address in addresses)
         )
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         is_valid = False
     if not is_valid:
         raise UsageError(

@@ -21,7 +21,7 @@ def test_means_and_standard_errors_for_everyone_and_for_the_unseen():
     for group, chosen in (scores, slice(None)), (scores["unseen"], split.unseen):
         assert group["count"] == len(crops[chosen])
         for actual, images in (group, hidden // 2), (group["input"], hidden):
-            psnrs = list(map(peak_signal_noise_ratio, crops[chosen], images[chosen]))
+            psnrs = list(map(peak_signal_noise_ratio, crops[chosen], images[chosen], strict=True))
             assert actual["psnr"] == pytest.approx(np.mean(psnrs))
             assert actual["standard_error"]["psnr"] == pytest.approx(stats.sem(psnrs))
 

@@ -52,7 +52,7 @@ def test_an_export_gives_the_packages_faces(runs, case):
     assert faces.dtype == np.uint8 and faces.shape == hidden.shape
     # The package cleans a JPEG before the paper's networks see it, and may run in bfloat16.
     count = 3 if model.endswith("combined") else None
-    assert min(map(psnr, faces[:count], reconstruct(hidden[:count], text, model))) > 45
+    assert min(map(psnr, faces[:count], reconstruct(hidden[:count], text, model), strict=True)) > 45
     assert count or np.array_equal(faces[-1], hidden[-1])
 
 

@@ -17,7 +17,7 @@ OBFUSCATIONS = [
 
 
 def mean_psnr(truths, faces):
-    return np.mean(list(map(psnr, truths, faces)))
+    return np.mean(list(map(psnr, truths, faces, strict=True)))
 
 
 def lead_over_linear(truths, hidden, obfuscation):
@@ -35,14 +35,14 @@ def test_beats_the_linear_estimate_and_stays_true_to_its_input(faces, obfuscatio
     hidden = obfuscate(faces, obfuscation)
     compact, linear = (reconstruct(hidden, obfuscation, model) for model in (None, "linear"))
     assert mean_psnr(faces, compact) > mean_psnr(faces, linear) + 0.5
-    assert min(map(psnr, hidden, obfuscate(compact, obfuscation))) >= 45
+    assert min(map(psnr, hidden, obfuscate(compact, obfuscation), strict=True)) >= 45
 
 
 @pytest.mark.parametrize("obfuscation", ["pixelate:8", "pixelate:16", "blur:4"])
 def test_stays_true_to_an_overexposed_input(portraits, obfuscation):
     hidden = obfuscate(np.uint8(np.clip(portraits * 2.0 - 90, 0, 255)), obfuscation)
     again = obfuscate(reconstruct(hidden, obfuscation), obfuscation)
-    assert min(map(psnr, hidden, again)) >= 45
+    assert min(map(psnr, hidden, again, strict=True)) >= 45
 
 
 @pytest.mark.parametrize("obfuscation", ["pixelate:7", "blur:5"])

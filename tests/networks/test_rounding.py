@@ -29,7 +29,10 @@ def both_estimates(hidden, text, box=None):
 def gains(truths, hidden, text, box=None):
     plain, unrounded = both_estimates(hidden, text, box)
     truths = truths[:, *box.pixels].copy() if box else truths
-    return np.subtract(list(map(psnr, truths, unrounded)), list(map(psnr, truths, plain)))
+    return np.subtract(
+        list(map(psnr, truths, unrounded, strict=True)),
+        list(map(psnr, truths, plain, strict=True)),
+    )
 
 
 @pytest.mark.parametrize("text", ["blur:4", "blur:8", "box:41", "box3:12", "box:56,ellipse"])

@@ -29,7 +29,7 @@ def test_every_estimate_is_of_its_own_truth(photos):
         batch = examples(photos, step)
         assert all(np.isfinite(array).all() for array in batch.values())
         assert batch["kept"].min() >= 0 and batch["kept"].max() <= 1.001
-        assert min(map(psnr, batch["truth"], prior.to_pixels(batch["estimate"]))) > 10
+        assert min(map(psnr, batch["truth"], prior.to_pixels(batch["estimate"]), strict=True)) > 10
 
 
 def test_redactions_cover_every_kind_and_can_be_written_down():

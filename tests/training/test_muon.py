@@ -17,7 +17,7 @@ def test_orthogonalise_is_close_to_the_polar_factor(dtype):
 
 
 def test_only_kernels_decay_and_the_rest_is_adam():
-    kernel, bias, reference = map(keras.Variable, map(np.ones, [(1, 1, 2, 2), 2, 2], "fff"))
+    kernel, bias, reference = (keras.Variable(np.ones(x, "f")) for x in [(1, 1, 2, 2), 2, 2])
     gradient = np.float32([3, -1])
     muon = Muon(0.1, kernel_decay=0.5, product_dtype="float32")
     muon.apply([np.zeros((1, 1, 2, 2), "f"), gradient], [kernel, bias])

@@ -47,7 +47,7 @@ def test_minimises_the_papers_loss(portraits, features, name, pixel_weight, perc
     expected = pixel_weight * pixel + perceptual_weight * perceptual
     assert losses["loss"] == pytest.approx(expected, rel=1e-4)
     assert step(portraits)["loss"] < losses["loss"]
-    assert all(map(np.array_equal, frozen, features.get_weights()))
+    assert all(map(np.array_equal, frozen, features.get_weights(), strict=True))
 
 
 def test_adam_has_the_papers_constants():
@@ -69,7 +69,7 @@ def test_the_step_compiles_with_xla(portraits, features):
     for jit_compile in False, True:
         network = paper_network(portraits[1], residual_blocks=1)
         trainer = Trainer(network, features, find_experiment("pixelate8_combined"))
-        step = tf.function(trainer.train_step, jit_compile=jit_compile)
+        step = tf.function(trainer.train_step, autograph=False, jit_compile=jit_compile)
         losses.append([float(step(with_company(portraits[:1]))["loss"]) for _ in range(2)])
     assert losses[1] == pytest.approx(losses[0], rel=0.01)
 

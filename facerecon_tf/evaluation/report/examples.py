@@ -41,7 +41,7 @@ def portrait_examples(results: Results) -> list[Example]:
         truth = stored(next(iter(results.records)), "truth_png")
         return Example("portrait,\nnot in LFW", split, truth, output)
 
-    return list(map(example, FACES, ("train", "validation")))
+    return list(map(example, FACES, ("train", "validation"), strict=True))
 
 
 def dataset_examples(results: Results, data_dir: str) -> list[Example]:

@@ -31,7 +31,7 @@ def is_whole(record: dict[str, Any]) -> bool:
         return _fits(record, _shape(record)) and all(
             stored_face(face).shape == (FACE_SIZE, FACE_SIZE, 3) for face in faces
         )
-    except (KeyError, TypeError, ValueError, OSError, SyntaxError):  # the last is Pillow's
+    except KeyError, TypeError, ValueError, OSError, SyntaxError:  # the last is Pillow's
         return False
 
 
@@ -67,5 +67,5 @@ def _fits(value: Any, shape: Any) -> bool:
     if isinstance(shape, dict):
         return all(_fits(value[key], part) for key, part in shape.items())
     if isinstance(shape, list):
-        return len(value) == len(shape) and all(map(_fits, value, shape))
+        return len(value) == len(shape) and all(map(_fits, value, shape, strict=True))
     return isinstance(value, shape)

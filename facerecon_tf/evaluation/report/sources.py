@@ -23,7 +23,7 @@ class Results:
     own: list[str]  # the names that come from the user's runs
 
     @classmethod
-    def read(cls, runs: Path | None = None) -> "Results":
+    def read(cls, runs: Path | None = None) -> Results:
         """The shipped results, but for the experiments that have a full run in `runs`."""
         own = _full_runs(runs) if runs else {}
         results = cls({}, {}, [])

@@ -34,7 +34,7 @@ class Face:
         side = max(round(_FACE_SHARE * ALIGNED_SIZE * float(np.hypot(*self.alignment[0, :2]))), 1)
         return Box(round(middle[0] - side / 2), round(middle[1] - side / 2), side, side)
 
-    def moved(self, transform: np.ndarray) -> "Face":
+    def moved(self, transform: np.ndarray) -> Face:
         return Face(transform @ np.vstack([self.alignment, [0, 0, 1]]))
 
     def aligned(self, photo: np.ndarray) -> np.ndarray:

@@ -64,7 +64,7 @@ class Page:
         parts = [f"<h2><bdi>{escape(str(photo.redacted))}</bdi>: {outcome}</h2>"]
         parts += [f'<p class="fails">{escape(problem)}</p>' for problem in photo.problems]
         if original is not None:
-            faces = map(_face, range(1, len(views) + 1), photo.faces, views)
+            faces = map(_face, range(1, len(views) + 1), photo.faces, views, strict=True)
             parts += ['<div class="columns">', _outlined(original, photo.faces)]
             parts += ['<div class="faces">', *faces, "</div></div>\n"]
         self._sections.write("\n".join(parts).encode(errors="replace"))
