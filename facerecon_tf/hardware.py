@@ -1,6 +1,7 @@
 """Starts TensorFlow quietly and says what this machine can do."""
 
 import functools
+import gc
 import os
 import platform
 import sys
@@ -16,7 +17,7 @@ def start_tensorflow() -> None:
     """Imports TensorFlow without its start-up messages, some of which ignore the log level."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    with silenced_stderr():
+    with silenced_stderr(), _paused_collector():
         import tensorflow as tf
 
         tf.config.list_physical_devices()
@@ -72,6 +73,21 @@ def gpu_details() -> list[dict]:
 
     gpus = tf.config.list_physical_devices("GPU")
     return [tf.config.experimental.get_device_details(gpu) for gpu in gpus]
+
+
+@contextmanager
+def _paused_collector() -> Iterator[None]:
+    """For an import, whose many objects all stay, and would be searched again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if not gc.get_freeze_count():  # else the caller's frozen objects would thaw
+            gc.freeze()
+            gc.unfreeze()  # into the oldest generation, unsearched
+        if was_enabled:
+            gc.enable()
 
 
 def _has_bfloat16() -> bool:

@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -42,6 +43,18 @@ def test_one_face_gets_onednns_fast_convolutions_on_avx2(crops_dir, vgg_weights,
     command = [sys.executable, "-c", LONE_FACES, data, vgg_weights, tmp_path]
     log = subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True, check=True).stdout
     assert ",convolution," in log and ",convolution,ref" not in log
+
+
+@pytest.mark.parametrize("setting", [gc.enable, gc.disable, gc.freeze])
+def test_starting_tensorflow_leaves_the_callers_garbage_collector_as_it_was(setting):
+    try:
+        setting()
+        before = gc.isenabled(), gc.get_freeze_count() > 0
+        hardware.start_tensorflow.__wrapped__()
+        assert (gc.isenabled(), gc.get_freeze_count() > 0) == before
+    finally:
+        gc.unfreeze()
+        gc.enable()
 
 
 def test_turning_onednn_off_is_respected_and_rules_out_bfloat16(monkeypatch):

@@ -1,5 +1,6 @@
 """Picks a command, parses its flags, and turns failures into one line and an exit status."""
 
+import gc
 import importlib
 import io
 import os
@@ -33,7 +34,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may be in any encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # or Python would search all of TensorFlow for garbage before it exits
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:
