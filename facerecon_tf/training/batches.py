@@ -35,6 +35,7 @@ def training_batches(
     first = read_batch(start)
     specs = [tf.TensorSpec(x.shape, x.dtype) for x in tf.nest.flatten(first)]
 
+    @tf.autograph.experimental.do_not_convert
     def batch(step: tf.Tensor) -> Any:
         arrays = tf.numpy_function(
             lambda step: tf.nest.flatten(read_batch(step)),
