@@ -37,17 +37,13 @@ def _row(truths: np.ndarray, obfuscation: str) -> list[str]:
     for quality in 70, 90, None:
         hidden = np.stack([as_jpeg(face, quality) for face in clean]) if quality else clean
         faces = reconstruct(hidden, obfuscation, MODEL.value)
-        base = np.mean(
-            list(map(psnr, truths, reconstruct(hidden, obfuscation, "linear"), strict=True))
-        )
-        cells.insert(
-            0, f"{base:.2f} {np.mean(list(map(psnr, truths, faces, strict=True))) - base:+.2f}"
-        )
-    return [
-        obfuscation,
-        *cells,
-        f"{min(map(psnr, clean, obfuscate(faces, obfuscation), strict=True)):.1f}",
-    ]
+        base = np.mean(_psnrs(truths, reconstruct(hidden, obfuscation, "linear")))
+        cells.insert(0, f"{base:.2f} {np.mean(_psnrs(truths, faces)) - base:+.2f}")
+    return [obfuscation, *cells, f"{min(_psnrs(clean, obfuscate(faces, obfuscation))):.1f}"]
+
+
+def _psnrs(references: np.ndarray, faces: np.ndarray) -> list[float]:
+    return list(map(psnr, references, faces, strict=True))
 
 
 def _speed_row(truths: np.ndarray, text: str, paper_model: str) -> list[str]:
