@@ -136,6 +136,17 @@ def test_each_term_of_the_loss_has_its_own_axes():
     assert drawn["training perceptual loss"] == {NAME: curves[NAME]["perceptual"]}
 
 
+def test_no_legend_covers_a_curve_or_a_title_with_every_experiment_run():
+    record = Results.read().records[NAME]
+    figure = learning_curves(Results({x.name: record for x in paper_experiments()}, {}, []))
+    figure.draw_without_rendering()
+    legends = [axes.get_legend() for axes in figure.axes if axes.get_legend()]
+    assert sum(len(legend.texts) for legend in legends) == 12
+    parts = [*legends, *figure.axes, *(axes.title for axes in figure.axes if axes.get_title())]
+    boxes = [part.get_window_extent() for part in parts if part.get_visible()]
+    assert [box.count_overlaps(boxes) for box in boxes[:2]] == [1, 1]  # only itself
+
+
 def test_a_run_that_moved_is_listed_under_each_machine():
     def run(*stages):
         keys = "first_step", "hardware", "precision"

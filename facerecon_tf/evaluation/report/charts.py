@@ -32,11 +32,19 @@ def learning_curves(results: Results) -> Figure:
                     axes.plot(*known, linewidth=1.1, label=name, color=f"C{colour}")
             axes.set(ylabel=label, yscale="log" if split == "train" else "linear")
             axes.set_visible(bool(axes.lines))
-        column[0].set_title("compact; scored on pixelate:8" if group == COMPACT else group)
+        title = "compact; scored on pixelate:8" if group == COMPACT else group
+        column[0].set_title(title, pad=56)  # points, for three rows of legend
         column[-1].set_xlabel("step")
         column[-1].locator_params("x", nbins=4)
         if column[0].lines:
-            column[0].legend(frameon=False, fontsize="small")
+            column[0].legend(
+                loc="lower center",
+                bbox_to_anchor=(0.5, 1),  # above the axes, which the curves fill
+                ncols=2,
+                handlelength=1,
+                frameon=False,
+                fontsize="small",
+            )
     return _tidied(figure)
 
 
